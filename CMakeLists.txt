@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.22)
+project(lx VERSION 0.1.0 LANGUAGES C)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/tools/cmake)
+option(LX_TESTS "Build the Criterion tests" ON)
+include(Flags)
+include(Libraries)
+include(Generate)
+
+# The layers that run rules. Object files, so that the static and shared libraries share one build.
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS grammar/*.c vm/*.c compiler/*.c runtime/*.c)
+add_library(lx_objects OBJECT ${engine_sources} ${LX_GENERATED_SOURCES})
+add_dependencies(lx_objects lx_generated)
+target_link_libraries(lx_objects PUBLIC lx_flags ${LX_ENGINE_LIBRARIES})
+add_library(lx_static STATIC)
+target_link_libraries(lx_static PUBLIC lx_objects)
+set_target_properties(lx_static PROPERTIES OUTPUT_NAME lx)
+
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS tools/lx/*.c)
+if(command_sources)
+    add_executable(lx ${command_sources})
+    target_link_libraries(lx PRIVATE lx_static)
+endif()
+
+if(LX_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,23 @@
+# One Criterion program for each folder of tests/unit, and the command-line tests.
+pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC lx_static PkgConfig::CRITERION)
+
+file(GLOB subjects CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+foreach(subject IN LISTS subjects)
+    file(GLOB sources CONFIGURE_DEPENDS unit/${subject}/*.c)
+    add_executable(test_${subject} ${sources})
+    target_link_libraries(test_${subject} PRIVATE test_support)
+    add_test(NAME unit/${subject} COMMAND test_${subject})
+endforeach()
+
+file(GLOB scripts CONFIGURE_DEPENDS command/test_*.py)
+foreach(script IN LISTS scripts)
+    get_filename_component(name ${script} NAME_WE)
+    add_test(NAME command/${name} COMMAND Python3::Interpreter -B -m unittest ${name}
+        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/command)
+    set_tests_properties(command/${name} PROPERTIES ENVIRONMENT "LX=${PROJECT_BINARY_DIR}/lx" TIMEOUT 900)
+endforeach()

@@ -1,0 +1,13 @@
+/* A seeded generator: the hash of a counter. */
+#include "tests/support/random.h"
+
+#include "grammar/base/hash.h"
+
+uint64_t random_next(uint64_t *state) {
+    *state += 0x9E3779B97F4A7C15U;
+    return lx_hash((lx_text){(const char *)state, sizeof *state});
+}
+
+size_t random_below(uint64_t *state, size_t limit) {
+    return (size_t)(random_next(state) % limit);
+}

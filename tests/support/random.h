@@ -1,0 +1,13 @@
+/* A seeded generator, so that a failing property test fails again. */
+#ifndef LX_TEST_RANDOM_H
+#define LX_TEST_RANDOM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Any seed will do for `*state`. */
+uint64_t random_next(uint64_t *state);
+/* From 0 to `limit` - 1. */
+size_t random_below(uint64_t *state, size_t limit);
+
+#endif

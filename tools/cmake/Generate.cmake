@@ -1,0 +1,34 @@
+# Generated sources: lexers (grammar/*.re), parsers (grammar/*.y) and the list of builtins.
+# They land in generated/, so grammar/rule_parser.y gives the header "rule_parser.h".
+find_program(RE2C re2c REQUIRED)
+find_program(LEMON lemon REQUIRED)
+set(generated ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+
+file(GLOB_RECURSE lexers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/grammar/*.re)
+foreach(lexer IN LISTS lexers)
+    get_filename_component(name ${lexer} NAME_WE)
+    add_custom_command(OUTPUT ${generated}/${name}.c DEPENDS ${lexer} VERBATIM
+        COMMAND ${RE2C} -W -Werror --no-generation-date --no-debug-info -o ${generated}/${name}.c ${lexer})
+    list(APPEND LX_GENERATED_SOURCES ${generated}/${name}.c)
+endforeach()
+
+file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/grammar/*.y)
+foreach(parser IN LISTS parsers)
+    get_filename_component(name ${parser} NAME_WE)
+    add_custom_command(OUTPUT ${generated}/${name}.c BYPRODUCTS ${generated}/${name}.h DEPENDS ${parser} VERBATIM
+        COMMAND ${LEMON} -q -l -d${generated} ${parser})
+    list(APPEND LX_GENERATED_SOURCES ${generated}/${name}.c)
+    # lemon's template has parameters that a grammar need not use, and without NDEBUG a global.
+    set_source_files_properties(${generated}/${name}.c PROPERTIES
+        COMPILE_OPTIONS "-Wno-unused-parameter;-Wno-unused-variable" COMPILE_DEFINITIONS NDEBUG)
+endforeach()
+
+file(GLOB_RECURSE builtin_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/vm/builtins/*.c)
+add_custom_command(OUTPUT ${generated}/builtin_list.c VERBATIM
+    DEPENDS ${builtin_sources} ${CMAKE_CURRENT_LIST_DIR}/ListBuiltins.cmake
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/vm/builtins -DOUTPUT=${generated}/builtin_list.c
+            -P ${CMAKE_CURRENT_LIST_DIR}/ListBuiltins.cmake)
+list(APPEND LX_GENERATED_SOURCES ${generated}/builtin_list.c)
+
+add_custom_target(lx_generated DEPENDS ${LX_GENERATED_SOURCES})

@@ -1,0 +1,116 @@
+/* Reading and writing the fields of a row. A field pointer is good until the row gains a field. */
+#ifndef LX_FIELDS_H
+#define LX_FIELDS_H
+
+#include "vm/events/batch.h"
+
+typedef enum lx_mode {
+    LX_OVERWRITE = 0,
+    LX_FILL = 1, /* only if missing or empty */
+    LX_ADD = 2,  /* only if missing */
+    LX_AUTO = 4  /* added to any of them: never write an empty value */
+} lx_mode;
+
+/* LX_INVALID for an unknown spelling. */
+lx_status lx_mode_parse(lx_text spelling, lx_mode *mode, lx_error *error);
+
+/* Makes the names' `position` hints describe this row: one pass, however many lookups follow. */
+void lx_row_focus(lx_batch *batch, uint32_t row);
+/* Makes room for `extra` more fields. */
+lx_status lx_row_reserve(lx_batch *batch, uint32_t row, size_t extra);
+lx_status lx_field_decode(lx_batch *batch, lx_field *field);
+
+/* Where the hint for `name` in `row` is kept. */
+static inline uint32_t *lx_row_hint(lx_batch *batch, uint32_t row, lx_name name) {
+    if (LX_LIKELY(name < batch->column_count))
+        return &batch->columns[(size_t)name * batch->row_capacity + row];
+    if (batch->focused_row != row) lx_row_focus(batch, row);
+    return &lx_name_entry_of(&batch->names, name)->position;
+}
+
+/* The field, even if it holds null; or NULL. */
+static inline lx_field *lx_row_find_any(lx_batch *batch, uint32_t row, lx_name name) {
+    uint32_t position = *lx_row_hint(batch, row, name);
+    const lx_row *event = &batch->rows[row];
+    return position < event->count && event->fields[position].name == name ? &event->fields[position] : NULL;
+}
+
+/* The field, or NULL if a rule sees it as missing. */
+static inline lx_field *lx_row_find(lx_batch *batch, uint32_t row, lx_name name) {
+    lx_field *field = lx_row_find_any(batch, row, name);
+    return field == NULL || (field->flags & LX_FIELD_NULL) != 0 ? NULL : field;
+}
+
+/* For walks over `fields`: whether a rule sees this one. */
+static inline bool lx_field_is_present(const lx_field *field) {
+    return field->name != LX_NO_NAME && (field->flags & LX_FIELD_NULL) == 0;
+}
+
+/* The value as a rule sees it. Escapes are decoded on first use, which may run out of memory. */
+static inline lx_status lx_field_text(lx_batch *batch, lx_field *field, lx_text *text) {
+    lx_status status = LX_UNLIKELY(field->flags & LX_FIELD_ESCAPED) ? lx_field_decode(batch, field) : LX_OK;
+    *text = (lx_text){field->bytes, field->length};
+    return status;
+}
+
+/* The JSON of a field that has LX_FIELD_JSON. */
+static inline lx_text lx_field_json(const lx_field *field) {
+    if (field->flags & LX_FIELD_DECODED) return ((const lx_text *)(const void *)field->bytes)[-1];
+    return (lx_text){field->bytes, field->length};
+}
+
+/* The value of a field; `text->bytes` is NULL if it is missing. */
+static inline lx_status lx_row_get(lx_batch *batch, uint32_t row, lx_name name, lx_text *text) {
+    lx_field *field = lx_row_find(batch, row, name);
+    if (field != NULL) return lx_field_text(batch, field, text);
+    *text = (lx_text){NULL, 0};
+    return LX_OK;
+}
+
+/* Notes that `field` is about to change. */
+static inline void lx_row_touch(lx_row *event, const lx_field *field) {
+    uint32_t position = (uint32_t)(field - event->fields);
+    if (position < event->intact) event->intact = position;
+}
+
+/* Adds a field whose name the row does not have. */
+static inline lx_status lx_row_append(lx_batch *batch, uint32_t row, lx_field field) {
+    lx_row *event = &batch->rows[row];
+    if (LX_UNLIKELY(event->count == event->capacity) && lx_row_reserve(batch, row, 1) != LX_OK) {
+        return LX_OUT_OF_MEMORY;
+    }
+    *lx_row_hint(batch, row, field.name) = event->count;
+    lx_name_entry_of(&batch->names, field.name)->seen = true;
+    event->fields[event->count++] = field;
+    return LX_OK;
+}
+
+/* Writes `text` if `mode` allows. It is not copied, so it must outlive the batch, and is not NULL. */
+static inline lx_status lx_row_set(lx_batch *batch, uint32_t row, lx_name name, lx_text text, lx_mode mode) {
+    if ((mode & LX_AUTO) != 0 && text.length == 0) return LX_OK;
+    lx_field fresh = {text.bytes, (uint32_t)text.length, name & LX_NO_NAME, 0};
+    lx_field *field = lx_row_find_any(batch, row, name);
+    if (field == NULL) return lx_row_append(batch, row, fresh);
+    bool protects = (mode & LX_ADD) != 0 || ((mode & LX_FILL) != 0 && field->length != 0);
+    if (protects && (field->flags & LX_FIELD_NULL) == 0) return LX_OK;
+    lx_row_touch(&batch->rows[row], field);
+    *field = fresh;
+    return LX_OK;
+}
+
+static inline void lx_row_remove(lx_batch *batch, uint32_t row, lx_field *field) {
+    lx_row_touch(&batch->rows[row], field);
+    *field = (lx_field){.bytes = "", .name = LX_NO_NAME};
+}
+
+/* Gives `field` a name that the row does not have. Its place and JSON type stay. */
+static inline void lx_row_rename(lx_batch *batch, uint32_t row, lx_field *field, lx_name name) {
+    lx_row *event = &batch->rows[row];
+    lx_row_touch(event, field);
+    *lx_row_hint(batch, row, name) = (uint32_t)(field - event->fields);
+    lx_name_entry_of(&batch->names, name)->seen = true;
+    field->name = name & LX_NO_NAME;
+    field->flags &= 0xFF ^ LX_FIELD_CHAINED;
+}
+
+#endif

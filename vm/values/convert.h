@@ -1,0 +1,20 @@
+/* Turning a value into the kind that a function wants. Each fails with LX_FAILED and a message. */
+#ifndef LX_CONVERT_H
+#define LX_CONVERT_H
+
+#include "grammar/base/buffer.h"
+#include "vm/values/value.h"
+
+/* The text that assigning `value` would store. None and tables fail. */
+lx_status lx_to_text(lx_arena *arena, lx_value value, lx_text *text, lx_error *error);
+/* An LX_INTEGER or LX_FLOAT, from one of these, a bool, or a string that spells one. */
+lx_status lx_to_number(lx_value value, lx_value *number, lx_error *error);
+/* As lx_to_number, but a float fails. */
+lx_status lx_to_integer(lx_value value, int64_t *integer, lx_error *error);
+/* A list or a dict, as `type` says, from one or from its JSON text. */
+lx_status lx_to_container(lx_arena *arena, lx_value value, lx_type type, lx_value *container,
+                          lx_error *error);
+/* A list of strings, from one or from a string cut at commas and trimmed. */
+lx_status lx_to_name_list(lx_arena *arena, lx_value value, lx_value *names, lx_error *error);
+
+#endif
