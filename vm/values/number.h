@@ -1,0 +1,32 @@
+/* Reading and writing numbers as Python does, in any locale. */
+#ifndef LX_NUMBER_H
+#define LX_NUMBER_H
+
+#include "grammar/base/buffer.h"
+
+typedef enum lx_parsed { LX_PARSED, LX_NOT_A_NUMBER, LX_TOO_LARGE } lx_parsed;
+
+/* As int(text): surrounding whitespace, a sign, ASCII digits with single `_` between them. */
+lx_parsed lx_parse_integer(lx_text text, int64_t *integer);
+/* As int(text, base), for a base of 0 or 2 to 36. */
+lx_parsed lx_parse_integer_in_base(lx_text text, unsigned base, int64_t *integer);
+/* As float(text), correctly rounded: also `.5`, `1_0e3`, `inf` and `nan`. Too large a value is infinite. */
+bool lx_parse_float(lx_text text, double *real);
+
+/* The room that the three functions below need. They write no NUL, and give the length. */
+enum { LX_NUMBER_ROOM = 32 };
+
+size_t lx_format_unsigned(uint64_t integer, char *out);
+size_t lx_format_integer(int64_t integer, char *out);
+/* As repr(): the shortest text that reads back the same, such as 2.0, 1e-05, inf or nan. */
+size_t lx_format_float(double real, char *out);
+
+/* Writes at most 64 lower-case digits, in a base of 2 to the power `bits`, which is 1 to 4. */
+size_t lx_format_bits(uint64_t integer, unsigned bits, char *out);
+
+void lx_buffer_add_integer(lx_buffer *buffer, int64_t integer);
+void lx_buffer_add_float(lx_buffer *buffer, double real);
+/* As printf's "%.*f" or "%.*e" in the C locale, by `notation`, for a finite `real` of 0 or more. */
+void lx_buffer_add_rounded(lx_buffer *buffer, double real, char notation, int precision);
+
+#endif
