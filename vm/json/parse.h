@@ -1,0 +1,25 @@
+/* JSON text to values, as Python's json.loads reads it: NaN, Infinity and integers of any length are
+ * accepted, and a repeated key keeps its first place and its last value.
+ *
+ * `json` is valid UTF-8 and needs no padding. Malformed JSON, or nesting beyond LX_DEEPEST_VALUE, gives
+ * LX_FAILED with the cause and the byte, but none of the text. A NULL `error` saves writing that. */
+#ifndef LX_JSON_PARSE_H
+#define LX_JSON_PARSE_H
+
+#include "grammar/base/arena.h"
+#include "vm/values/value.h"
+
+/* The value points into `json` and `arena`. */
+lx_status lx_json_parse(lx_arena *arena, lx_text json, lx_value *value, lx_error *error);
+
+/* A member's key or, if `key.bytes` is NULL, an element's index, from the end when negative. */
+typedef struct lx_json_step {
+    lx_text key;
+    int64_t index;
+} lx_json_step;
+
+/* Checks all of `json`, but builds only the value that `steps` lead to: None if there is none. */
+lx_status lx_json_parse_at(lx_arena *arena, lx_text json, const lx_json_step *steps, size_t step_count,
+                           lx_value *value, lx_error *error);
+
+#endif
