@@ -1,0 +1,50 @@
+/* The one interface of all targets. Workers encode rows; the results are written in input order. */
+#ifndef LX_SINK_H
+#define LX_SINK_H
+
+#include "runtime/lx.h"
+#include "runtime/pipeline/position.h"
+#include "vm/events/batch.h"
+
+/* A worker's output is written early once it passes this size. */
+enum { LX_OUTPUT_SIZE = 512 << 10 };
+
+typedef struct lx_encoding {
+    lx_batch *batch;
+    const uint32_t *rows; /* in output order */
+    /* At least 1. To bound memory, a sink stops once it has encoded about LX_OUTPUT_SIZE bytes and lowers
+     * this to the rows it took; it is then called again with the rest. */
+    size_t row_count;
+    lx_buffer *output; /* on the heap; add to it, at any alignment */
+    lx_scratch *scratch;
+} lx_encoding;
+
+typedef struct lx_sink lx_sink;
+
+/* All but `encode` are called by one thread at a time. After an error, only `close` is. */
+typedef struct lx_sink_methods {
+    /* Every input and output has been checked: now a file may be emptied. May be NULL. */
+    lx_status (*start)(lx_sink *sink, lx_error *error);
+    /* On many threads at once, and while another writes. */
+    lx_status (*encode)(const lx_sink *sink, lx_encoding *encoding, lx_error *error);
+    /* Takes the output of one call of `encode`, for events of the chunk that covers `span`. A chunk may
+     * give any number of writes, or none. It may wait, which holds up reading. */
+    lx_status (*write)(lx_sink *sink, lx_text encoded, lx_span span, lx_error *error);
+    /* Makes all that was written durable. Only between chunks; `span` is the last chunk's. */
+    lx_status (*commit)(lx_sink *sink, lx_span span, lx_error *error);
+    /* The run is over: hands on all that was written, durably if the target promises that. */
+    lx_status (*finish)(lx_sink *sink, lx_error *error);
+    /* Frees the sink, finished or not. */
+    void (*close)(lx_sink *sink);
+} lx_sink_methods;
+
+/* The first member of each connector's own structure. */
+struct lx_sink {
+    const lx_sink_methods *methods;
+    const char *name; /* for messages */
+    lx_file_identity file;
+    bool takes_ndjson; /* `write` takes NDJSON text, cut anywhere */
+    bool reader_left;  /* the write failed because a pipe was closed */
+};
+
+#endif
