@@ -5,6 +5,15 @@
 #include "grammar/base/buffer.h"
 #include "vm/values/value.h"
 
+static inline lx_text lx_bool_text(lx_value truth) {
+    return truth.integer != 0 ? LX_LITERAL("true") : LX_LITERAL("false");
+}
+
+/* For bytes that are about to become text. */
+lx_status lx_check_utf8(lx_text bytes, lx_error *error);
+/* Says that `wanted`, such as "a number", was expected and `value` came. */
+LX_COLD lx_status lx_fail_type(lx_error *error, const char *wanted, lx_value value);
+
 /* The text that assigning `value` would store. None and tables fail. */
 lx_status lx_to_text(lx_arena *arena, lx_value value, lx_text *text, lx_error *error);
 /* An LX_INTEGER or LX_FLOAT, from one of these, a bool, or a string that spells one. */

@@ -13,6 +13,14 @@ lx_parsed lx_parse_integer_in_base(lx_text text, unsigned base, int64_t *integer
 /* As float(text), correctly rounded: also `.5`, `1_0e3`, `inf` and `nan`. Too large a value is infinite. */
 bool lx_parse_float(lx_text text, double *real);
 
+static inline uint64_t lx_magnitude(int64_t integer) {
+    return integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer;
+}
+
+/* `real`, which is 0 or more, times 10 to the power `places`, rounded on its exact value with ties to
+ * even. False where that is not quick, as it is for the usual places and results below 2^53. */
+bool lx_scale_and_round(double real, int64_t places, uint64_t *rounded);
+
 /* The room that the three functions below need. They write no NUL, and give the length. */
 enum { LX_NUMBER_ROOM = 32 };
 

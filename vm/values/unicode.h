@@ -4,6 +4,24 @@
 #define LX_UNICODE_H
 
 #include "grammar/base/arena.h"
+#include "grammar/base/utf8.h"
+
+/* lx_utf8_next, without a call for ASCII. */
+static inline uint32_t lx_next_character(lx_text text, size_t *offset) {
+    if (LX_LIKELY((signed char)text.bytes[*offset] >= 0)) return (uint32_t)text.bytes[(*offset)++];
+    size_t next = *offset;
+    uint32_t code_point = lx_utf8_next(text, &next);
+    *offset = next;
+    return code_point;
+}
+
+/* The character that ends at `*offset`, which moves to its start. */
+static inline uint32_t lx_previous_character(lx_text text, size_t *offset) {
+    size_t start = *offset - 1;
+    while (start > 0 && lx_utf8_is_continuation(text.bytes[start])) start--;
+    *offset = start;
+    return lx_next_character(text, &start);
+}
 
 typedef enum lx_character_class {
     LX_CLASS_ALPHA,
@@ -52,8 +70,8 @@ static inline lx_text lx_trim(lx_text text) {
 
 typedef enum lx_case { LX_LOWER_CASE, LX_UPPER_CASE, LX_SWAPPED_CASE, LX_TITLE_CASE, LX_CAPITALISED } lx_case;
 
-/* As str.lower, upper, swapcase, title and capitalize. `*changed` is `text` itself when nothing changes,
- * and in `arena` otherwise. Only memory can fail. */
+/* As str.lower, upper, swapcase, title and capitalize. `*changed` is in `arena`, or is `text` itself if
+ * nothing changes. Only memory can fail. */
 lx_status lx_change_case(lx_arena *arena, lx_text text, lx_case wanted, lx_simd simd, lx_text *changed);
 
 static inline lx_status lx_lower(lx_arena *arena, lx_text text, lx_text *lower) {

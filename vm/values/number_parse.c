@@ -1,0 +1,222 @@
+/* Reading integers and floats in Python's syntax. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "vm/values/number.h"
+#include "vm/values/powers.h"
+#include "vm/values/unicode.h"
+
+#define EIGHT_ZEROS UINT64_C(0x3030303030303030)
+
+static inline bool are_eight_digits(uint64_t word) {
+    return (((word + 0x4646464646464646U) | (word - EIGHT_ZEROS)) & 0x8080808080808080U) == 0;
+}
+
+/* Neighbouring digits, then pairs, then fours are joined, each by one multiplication. */
+static inline uint64_t value_of_eight_digits(uint64_t word) {
+    word -= EIGHT_ZEROS;
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FFU;
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFFU;
+    return (word * 10000 + (word >> 32)) & 0xFFFFFFFFU;
+}
+
+/* Takes a sign off `*text`, and says whether it was a minus. */
+static inline bool take_sign(lx_text *text) {
+    if (text->length == 0 || (text->bytes[0] != '-' && text->bytes[0] != '+')) return false;
+    *text = lx_text_from(*text, 1);
+    return text->bytes[-1] == '-';
+}
+
+static unsigned digit_value(char byte) {
+    if (lx_is_digit(byte)) return (unsigned)(byte - '0');
+    char lower = lx_ascii_lower(byte);
+    return lower >= 'a' && lower <= 'z' ? (unsigned)(lower - 'a' + 10) : 36;
+}
+
+/* The base that a leading 0x, 0o or 0b names, or 0. */
+static unsigned base_of_prefix(lx_text text) {
+    if (text.length < 3 || text.bytes[0] != '0') return 0;
+    char letter = lx_ascii_lower(text.bytes[1]);
+    return letter == 'x' ? 16 : letter == 'o' ? 8 : letter == 'b' ? 2 : 0;
+}
+
+lx_parsed lx_parse_integer_in_base(lx_text text, unsigned base, int64_t *integer) {
+    text = lx_trim(text);
+    bool is_negative = take_sign(&text);
+    unsigned named = base_of_prefix(text);
+    bool must_be_zero = false;
+    if (named != 0 && (base == named || base == 0)) {
+        base = named;
+        text = lx_text_from(text, text.bytes[2] == '_' ? 3 : 2);
+    } else if (base == 0) {
+        base = 10;
+        must_be_zero = text.length > 0 && text.bytes[0] == '0';
+    }
+    uint64_t magnitude = 0;
+    bool overflowed = false, follows_digit = false;
+    for (size_t index = 0; index < text.length; index++) {
+        unsigned digit = digit_value(text.bytes[index]);
+        if (digit >= base && !(follows_digit && text.bytes[index] == '_')) return LX_NOT_A_NUMBER;
+        follows_digit = digit < base;
+        if (!follows_digit) continue;
+        overflowed |= __builtin_mul_overflow(magnitude, base, &magnitude);
+        overflowed |= __builtin_add_overflow(magnitude, digit, &magnitude);
+    }
+    if (!follows_digit || (must_be_zero && (overflowed || magnitude != 0))) return LX_NOT_A_NUMBER;
+    if (overflowed || magnitude > (uint64_t)INT64_MAX + is_negative) return LX_TOO_LARGE;
+    *integer = (int64_t)(is_negative ? 0 - magnitude : magnitude);
+    return LX_PARSED;
+}
+
+lx_parsed lx_parse_integer(lx_text text, int64_t *integer) {
+    lx_text digits = text;
+    bool is_negative = take_sign(&digits);
+    uint64_t magnitude = 0;
+    size_t index = 0;
+    /* While below these bounds, no step can wrap. */
+    while (index + 8 <= digits.length && magnitude < UINT64_C(100000000000) &&
+           are_eight_digits(lx_load_64(digits.bytes + index))) {
+        magnitude = magnitude * 100000000 + value_of_eight_digits(lx_load_64(digits.bytes + index));
+        index += 8;
+    }
+    while (index < digits.length && magnitude < UINT64_C(1000000000000000000) &&
+           lx_is_digit(digits.bytes[index])) {
+        magnitude = magnitude * 10 + (uint64_t)(digits.bytes[index++] - '0');
+    }
+    if (LX_LIKELY(index == digits.length && index > 0 && magnitude <= INT64_MAX)) {
+        *integer = is_negative ? -(int64_t)magnitude : (int64_t)magnitude;
+        return LX_PARSED;
+    }
+    if (index < digits.length && digits.bytes[index] == '.') return LX_NOT_A_NUMBER;
+    return lx_parse_integer_in_base(text, 10, integer);
+}
+
+/* The first 19 digits of a number, times a power of ten. */
+typedef struct decimal {
+    uint64_t significand;
+    int64_t exponent;
+    bool is_cut; /* some later digit is not zero */
+} decimal;
+
+/* Takes a run of digits off `*text`, and says whether there was one. */
+LX_INLINE bool take_digits(lx_text *text, bool is_fraction, decimal *number) {
+    size_t index = 0;
+    for (; index + 8 <= text->length && number->significand < UINT64_C(100000000000); index += 8) {
+        uint64_t word = lx_load_64(text->bytes + index);
+        if (!are_eight_digits(word)) break;
+        number->significand = number->significand * 100000000 + value_of_eight_digits(word);
+        number->exponent -= is_fraction ? 8 : 0;
+    }
+    for (; index < text->length; index++) {
+        char byte = text->bytes[index];
+        if (!lx_is_digit(byte)) {
+            if (byte == '_' && index > 0 && index + 1 < text->length && lx_is_digit(text->bytes[index + 1]))
+                continue;
+            break;
+        }
+        if (number->significand < UINT64_C(1000000000000000000)) {
+            number->significand = number->significand * 10 + (uint64_t)(byte - '0');
+            number->exponent -= is_fraction;
+        } else {
+            number->is_cut |= byte != '0';
+            number->exponent += !is_fraction;
+        }
+    }
+    *text = lx_text_from(*text, index);
+    return index > 0;
+}
+
+/* Reads all of `text` as e12 or E-3. The size is capped far beyond what the longest text could offset. */
+static bool read_exponent(lx_text text, int64_t *exponent) {
+    if (lx_ascii_lower(text.bytes[0]) != 'e') return false;
+    text = lx_text_from(text, 1);
+    bool is_negative = take_sign(&text);
+    decimal written = {0};
+    if (!take_digits(&text, false, &written) || text.length > 0) return false;
+    int64_t size = (int64_t)LX_MIN(written.significand, UINT64_C(1) << 40);
+    *exponent = is_negative ? -size : size;
+    return true;
+}
+
+static inline double power_of_two(int exponent) {
+    uint64_t bits = (uint64_t)(exponent + 1023) << 52;
+    double real;
+    memcpy(&real, &bits, sizeof real);
+    return real;
+}
+
+/* The nearest float, for an exponent within LX_LAST_POWER_OF_FIVE of zero. Each path rounds just once. */
+static inline double scale_exactly(uint64_t significand, int exponent) {
+    uint64_t five = lx_power_of_five(abs(exponent));
+    if ((significand | five) >> 53 == 0 || significand == 0) {
+        double whole = (double)(int64_t)significand,
+               ten = (double)(int64_t)five * power_of_two(abs(exponent));
+        return exponent < 0 ? whole / ten : whole * ten;
+    }
+    if (exponent >= 0) return (double)((lx_wide)significand * five) * power_of_two(exponent);
+    int raised = __builtin_clzll(significand), divisor_raised = __builtin_clzll(five);
+    lx_wide dividend = (lx_wide)(significand << raised) << 62;
+    uint64_t divisor = five << divisor_raised, quotient = (uint64_t)(dividend / divisor);
+    /* The quotient has bits to spare, so its last can stand for any remainder. */
+    quotient |= (uint64_t)dividend != quotient * divisor;
+    return (double)(int64_t)quotient * power_of_two(exponent + divisor_raised - raised - 62);
+}
+
+/* Hands strtod the digits without their point, which is all that a locale could change. */
+static double scale_slowly(lx_text digits, int64_t exponent) {
+    enum { DECIDING_DIGITS = 768 }; /* no midpoint between two floats has more */
+    char plain[DECIDING_DIGITS + 3 + LX_NUMBER_ROOM];
+    size_t length = 0;
+    bool is_fraction = false, is_cut = false;
+    for (size_t index = 0; index < digits.length; index++) {
+        char byte = digits.bytes[index];
+        is_fraction |= byte == '.';
+        if (!lx_is_digit(byte)) continue;
+        if (length == DECIDING_DIGITS) {
+            is_cut |= byte != '0';
+            exponent += !is_fraction;
+        } else {
+            if (length > 0 || byte != '0') plain[length++] = byte;
+            exponent -= is_fraction;
+        }
+    }
+    plain[length++] = is_cut ? '1' : '0';
+    plain[length++] = 'e';
+    plain[length + lx_format_integer(exponent - 1, plain + length)] = '\0';
+    return strtod(plain, NULL);
+}
+
+static bool read_word(lx_text text, double *real) {
+    *real = lx_text_is_ignoring_case(text, "nan") ? NAN : INFINITY;
+    return isnan(*real) || lx_text_is_ignoring_case(text, "inf") ||
+           lx_text_is_ignoring_case(text, "infinity");
+}
+
+static inline bool read_magnitude(lx_text text, double *real) {
+    lx_text rest = text;
+    decimal number = {0};
+    bool has_digits = take_digits(&rest, false, &number);
+    if (rest.length > 0 && rest.bytes[0] == '.') {
+        rest = lx_text_from(rest, 1);
+        has_digits |= take_digits(&rest, true, &number);
+    }
+    if (!has_digits) return read_word(text, real);
+    int64_t written = 0;
+    if (rest.length > 0 && !read_exponent(rest, &written)) return false;
+    int64_t exponent = number.exponent + written;
+    if (llabs(exponent) <= LX_LAST_POWER_OF_FIVE) {
+        *real = scale_exactly(number.significand, (int)exponent);
+        if (!number.is_cut || *real == scale_exactly(number.significand + 1, (int)exponent)) return true;
+    }
+    *real = scale_slowly(lx_text_slice(text, 0, text.length - rest.length), written);
+    return true;
+}
+
+bool lx_parse_float(lx_text text, double *real) {
+    text = lx_trim(text);
+    bool is_negative = take_sign(&text);
+    double magnitude;
+    if (!read_magnitude(text, &magnitude)) return false;
+    *real = is_negative ? -magnitude : magnitude;
+    return true;
+}
