@@ -47,7 +47,7 @@ typedef struct lx_regex_matches {
     lx_text value;
     const size_t *offsets; /* start and end of each group; LX_NOT_FOUND for one that took no part */
     size_t position;
-    bool has_begun, is_ascii, was_empty;
+    bool knows_alphabet, is_ascii, was_empty;
 } lx_regex_matches;
 
 /* Moves to the next match. Fails as lx_regex_test does. */
@@ -61,9 +61,11 @@ static inline lx_text lx_regex_group(const lx_regex_matches *matches, uint32_t g
 
 /* Of the groups that bear the name, the last that took part. */
 static inline lx_text lx_regex_named_group(const lx_regex_matches *matches, const lx_regex_name *name) {
-    lx_text text = {NULL, 0};
-    for (uint32_t index = name->group_count; index > 0 && text.bytes == NULL; index--) {
-        text = lx_regex_group(matches, name->groups[index - 1]);
+    lx_text text = lx_regex_group(matches, name->groups[0]);
+    for (uint32_t index = 1; index < name->group_count; index++) {
+        lx_text other = lx_regex_group(matches, name->groups[index]);
+        /* In a repeat, a group that is written later may have matched earlier. */
+        if (other.bytes != NULL && (text.bytes == NULL || other.bytes >= text.bytes)) text = other;
     }
     return text;
 }

@@ -21,8 +21,9 @@ typedef enum lx_pcre_mode {
     LX_PCRE_BYTES    /* for neither: the same meaning on ASCII values */
 } lx_pcre_mode;
 
-/* Groups keep their numbers and lose their names. Anchoring is left to PCRE2's options. */
-void lx_regex_write_pcre(const lx_regex_tree *tree, lx_pcre_mode mode, lx_buffer *out);
+/* Groups keep their numbers and lose their names. Wants PCRE2_ALT_CIRCUMFLEX, and LF as the newline. */
+void lx_regex_write_pcre(const lx_regex_tree *tree, lx_regex_anchor anchor, lx_pcre_mode mode,
+                         lx_buffer *out);
 
 typedef enum lx_hyperscan_fit {
     LX_HYPERSCAN_EXACT,       /* it matches if and only if the pattern does */

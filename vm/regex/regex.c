@@ -1,0 +1,229 @@
+/* Compiling a regex, and choosing for each value the cheapest engine that is right for it. */
+#include "vm/regex/regex.h"
+
+#include <stdlib.h>
+
+#include "grammar/base/error.h"
+#include "grammar/base/utf8.h"
+#include "vm/regex/pcre.h"
+#include "vm/regex/straight.h"
+
+/* A search may backtrack this often, and as often again for each byte as an honest pattern might. */
+enum { BASE_STEPS = 10000000, STEPS_PER_BYTE = 16 };
+enum { FIRST_STACK = 64 << 10, LARGEST_STACK = 64 << 20 };
+
+typedef struct twin {
+    pcre2_code *code;
+    bool is_native;
+} twin;
+
+struct lx_regex {
+    lx_text literal; /* `bytes` is NULL unless it matches one text only */
+    const lx_straight *straight;
+    twin twins[2]; /* by lx_pcre_mode; none for a literal without groups */
+    uint32_t group_count, name_count;
+    const lx_regex_name *names;
+};
+
+struct lx_regex_scratch {
+    pcre2_match_data *data;
+    size_t *offsets; /* those of `data` */
+    uint32_t pair_count;
+    pcre2_match_context *context;
+    pcre2_jit_stack *stack;
+};
+
+lx_regex_scratch *lx_regex_scratch_new(void) {
+    return calloc(1, sizeof(lx_regex_scratch));
+}
+
+void lx_regex_scratch_free(lx_regex_scratch *scratch) {
+    if (scratch == NULL) return;
+    pcre2_match_data_free(scratch->data);
+    pcre2_match_context_free(scratch->context);
+    pcre2_jit_stack_free(scratch->stack);
+    free(scratch);
+}
+
+LX_COLD static bool grow_scratch(lx_regex_scratch *scratch, uint32_t pair_count) {
+    if (scratch->context == NULL) scratch->context = pcre2_match_context_create(NULL);
+    if (scratch->context == NULL) return false;
+    pcre2_set_heap_limit(scratch->context, LARGEST_STACK >> 10);
+    pcre2_match_data *data = pcre2_match_data_create(pair_count, NULL);
+    if (data == NULL) return false;
+    pcre2_match_data_free(scratch->data);
+    scratch->data = data;
+    scratch->offsets = pcre2_get_ovector_pointer(data);
+    scratch->pair_count = pair_count;
+    return true;
+}
+
+static void release_code(void *code) {
+    pcre2_code_free(code);
+}
+
+static lx_status compile_source(lx_preparation *preparation, lx_text source, uint32_t options,
+                                twin *compiled) {
+    pcre2_compile_context *context = pcre2_compile_context_create(NULL);
+    if (context == NULL) return LX_OUT_OF_MEMORY;
+    pcre2_set_newline(context, PCRE2_NEWLINE_LF);
+    pcre2_set_parens_nest_limit(context, 4 * LX_DEEPEST_PATTERN);
+    int fault = 0;
+    size_t offset = 0;
+    compiled->code =
+        pcre2_compile((PCRE2_SPTR)source.bytes, source.length, options, &fault, &offset, context);
+    pcre2_compile_context_free(context);
+    if (compiled->code == NULL) {
+        if (fault == PCRE2_ERROR_HEAP_FAILED) return LX_OUT_OF_MEMORY;
+        PCRE2_UCHAR reason[160];
+        pcre2_get_error_message(fault, reason, sizeof reason);
+        return lx_fail(preparation->error, LX_INVALID, "PCRE2 cannot run this pattern (%s)", (char *)reason);
+    }
+    if (!lx_arena_own(preparation->arena, release_code, compiled->code)) return LX_OUT_OF_MEMORY;
+    /* Where the system forbids generated code, the interpreter runs. */
+    compiled->is_native =
+        !preparation->is_transient && pcre2_jit_compile(compiled->code, PCRE2_JIT_COMPLETE) == 0;
+    return LX_OK;
+}
+
+static lx_status compile_twin(lx_preparation *preparation, const lx_regex_tree *tree, lx_regex_anchor anchor,
+                              lx_pcre_mode mode, lx_regex *regex) {
+    lx_buffer source = {0};
+    lx_regex_write_pcre(tree, anchor, mode, &source);
+    uint32_t options = PCRE2_ALT_CIRCUMFLEX | (mode == LX_PCRE_UNICODE ? PCRE2_UTF | PCRE2_UCP : 0);
+    lx_status status = lx_buffer_status(&source);
+    if (status == LX_OK)
+        status = compile_source(preparation, lx_buffer_text(&source), options, &regex->twins[mode]);
+    lx_buffer_free(&source);
+    return status;
+}
+
+static lx_status copy_names(lx_arena *arena, const lx_regex_tree *tree, lx_regex *regex) {
+    lx_regex_name *names = LX_NEW(arena, lx_regex_name, tree->name_count);
+    if (names == NULL) return LX_OUT_OF_MEMORY;
+    for (uint32_t index = 0; index < tree->name_count; index++) {
+        lx_regex_name name = tree->names[index];
+        uint32_t *groups = LX_NEW(arena, uint32_t, name.group_count);
+        name.text.bytes = lx_arena_copy(arena, name.text);
+        if (groups == NULL || name.text.bytes == NULL) return LX_OUT_OF_MEMORY;
+        name.groups = memcpy(groups, name.groups, name.group_count * sizeof *groups);
+        names[index] = name;
+    }
+    regex->names = names;
+    regex->name_count = tree->name_count;
+    return LX_OK;
+}
+
+static lx_status compile_tree(lx_preparation *preparation, const lx_regex_tree *tree, lx_regex_anchor anchor,
+                              lx_regex *regex) {
+    regex->group_count = tree->group_count;
+    lx_buffer literal = {.arena = preparation->arena};
+    if (lx_regex_write_literal(tree, anchor, &literal)) regex->literal = lx_buffer_text(&literal);
+    if (literal.failed) return LX_OUT_OF_MEMORY;
+    if (regex->literal.bytes != NULL && tree->group_count == 0) return LX_OK;
+    lx_status status = copy_names(preparation->arena, tree, regex);
+    if (status == LX_OK) status = compile_twin(preparation, tree, anchor, LX_PCRE_UNICODE, regex);
+    if (status != LX_OK) return status;
+    regex->twins[LX_PCRE_BYTES] = regex->twins[LX_PCRE_UNICODE];
+    if (preparation->simd == LX_SIMD_NONE) return LX_OK;
+    status = lx_straight_build(preparation, tree, anchor, &regex->straight);
+    if (status != LX_OK || preparation->is_transient) return status;
+    return compile_twin(preparation, tree, anchor, LX_PCRE_BYTES, regex);
+}
+
+lx_status lx_regex_compile(lx_preparation *preparation, lx_text pattern, lx_regex_anchor anchor,
+                           const lx_regex **regex) {
+    lx_regex *compiled = LX_NEW(preparation->arena, lx_regex, 1);
+    if (compiled == NULL) return LX_OUT_OF_MEMORY;
+    lx_arena passing = {0};
+    const lx_regex_tree *tree = NULL;
+    lx_status status = lx_regex_parse(&passing, pattern, &tree, preparation->error);
+    if (status == LX_OK) status = compile_tree(preparation, tree, anchor, compiled);
+    lx_arena_free(&passing);
+    *regex = compiled;
+    return status;
+}
+
+bool lx_regex_literal(const lx_regex *regex, lx_text *text) {
+    *text = regex->literal;
+    return text->bytes != NULL;
+}
+
+uint32_t lx_regex_group_count(const lx_regex *regex) {
+    return regex->group_count;
+}
+
+const lx_regex_name *lx_regex_names(const lx_regex *regex, uint32_t *count) {
+    *count = regex->name_count;
+    return regex->names;
+}
+
+static int run_pcre(const lx_regex_matches *matches) {
+    const twin *chosen = &matches->regex->twins[matches->is_ascii ? LX_PCRE_BYTES : LX_PCRE_UNICODE];
+    uint32_t options = PCRE2_NO_UTF_CHECK | (matches->was_empty ? PCRE2_NOTEMPTY_ATSTART : 0);
+    return (chosen->is_native ? pcre2_jit_match : pcre2_match)(
+        chosen->code, (PCRE2_SPTR)matches->value.bytes, matches->value.length, matches->position, options,
+        matches->scratch->data, matches->scratch->context);
+}
+
+/* Most searches fit in the machine stack, so a thread gets one of its own only when one does not. */
+LX_COLD static int run_on_large_stack(const lx_regex_matches *matches) {
+    lx_regex_scratch *scratch = matches->scratch;
+    scratch->stack = pcre2_jit_stack_create(FIRST_STACK, LARGEST_STACK, NULL);
+    if (scratch->stack == NULL) return PCRE2_ERROR_NOMEMORY;
+    pcre2_jit_stack_assign(scratch->context, NULL, scratch->stack);
+    return run_pcre(matches);
+}
+
+static lx_status search_with_pcre(lx_regex_matches *matches, bool *found, lx_error *error) {
+    lx_regex_scratch *scratch = matches->scratch;
+    if (!matches->knows_alphabet) matches->is_ascii = lx_is_ascii(matches->value);
+    matches->knows_alphabet = true;
+    uint64_t steps = BASE_STEPS + (uint64_t)matches->value.length * STEPS_PER_BYTE;
+    pcre2_set_match_limit(scratch->context, (uint32_t)LX_MIN(steps, INT32_MAX));
+    int count = run_pcre(matches);
+    if (count == PCRE2_ERROR_JIT_STACKLIMIT && scratch->stack == NULL) count = run_on_large_stack(matches);
+    *found = count > 0;
+    if (LX_LIKELY(count > 0 || count == PCRE2_ERROR_NOMATCH)) return LX_OK;
+    if (count == PCRE2_ERROR_NOMEMORY) return LX_OUT_OF_MEMORY;
+    return lx_fail(error, LX_FAILED,
+                   "the regular expression reached its work limit on a value of %zu bytes: it %s",
+                   matches->value.length,
+                   count == PCRE2_ERROR_MATCHLIMIT ? "backtracks too much; avoid a repeat within a repeat"
+                                                   : "repeats a group or recurses too often");
+}
+
+lx_status lx_regex_next(lx_regex_matches *matches, bool *found, lx_error *error) {
+    const lx_regex *regex = matches->regex;
+    lx_regex_scratch *scratch = matches->scratch;
+    /* One pair for the whole match, and the spare one of a straight pattern. */
+    uint32_t pair_count = regex->group_count + 2;
+    if (scratch->pair_count < pair_count && !grow_scratch(scratch, pair_count)) return LX_OUT_OF_MEMORY;
+    size_t *offsets = scratch->offsets;
+    lx_verdict verdict = LX_UNDECIDED;
+    if (regex->straight != NULL && !matches->was_empty) {
+        verdict = lx_straight_search(regex->straight, matches->value, matches->position, offsets);
+    } else if (regex->twins[0].code == NULL) {
+        bool is_first = matches->offsets == NULL;
+        verdict = is_first && lx_text_equal(matches->value, regex->literal) ? LX_MATCH : LX_NO_MATCH;
+        offsets[0] = 0;
+        offsets[1] = matches->value.length;
+    }
+    *found = verdict == LX_MATCH;
+    lx_status status = verdict == LX_UNDECIDED ? search_with_pcre(matches, found, error) : LX_OK;
+    if (!*found) return status;
+    matches->offsets = offsets;
+    matches->position = offsets[1];
+    matches->was_empty = offsets[0] == offsets[1];
+    return LX_OK;
+}
+
+lx_status lx_regex_test(const lx_regex *regex, lx_regex_scratch *scratch, lx_text value, bool *matched,
+                        lx_error *error) {
+    if (regex->literal.bytes != NULL) {
+        *matched = lx_text_equal(value, regex->literal);
+        return LX_OK;
+    }
+    lx_regex_matches matches = {.regex = regex, .scratch = scratch, .value = value};
+    return lx_regex_next(&matches, matched, error);
+}
