@@ -1,0 +1,113 @@
+/* Finding the bytes that matter to JSON strings, 64 at a time, in each instruction set. */
+#ifndef LX_JSON_BLOCKS_H
+#define LX_JSON_BLOCKS_H
+
+#include <simde/x86/sse2.h>
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+#include "grammar/base/text.h"
+
+enum { LX_JSON_BLOCK = 64 };
+
+/* Bit n describes byte n. */
+typedef struct lx_json_block {
+    uint64_t quotes, backslashes, controls, beyond_ascii;
+} lx_json_block;
+
+typedef lx_json_block lx_json_classifier(const char *bytes);
+
+static inline simde__m128i lx_load_128(const void *bytes) {
+    return simde_mm_loadu_si128((const simde__m128i *)bytes);
+}
+
+static inline uint32_t lx_bits_of(simde__m128i bytes) {
+    return (uint32_t)simde_mm_movemask_epi8(bytes);
+}
+
+static inline lx_json_block lx_json_classify_16(simde__m128i bytes) {
+    simde__m128i clamped = simde_mm_min_epu8(bytes, simde_mm_set1_epi8(0x1F));
+    return (lx_json_block){lx_bits_of(simde_mm_cmpeq_epi8(bytes, simde_mm_set1_epi8('"'))),
+                           lx_bits_of(simde_mm_cmpeq_epi8(bytes, simde_mm_set1_epi8('\\'))),
+                           lx_bits_of(simde_mm_cmpeq_epi8(bytes, clamped)), lx_bits_of(bytes)};
+}
+
+static inline lx_json_block lx_json_join_blocks(lx_json_block low, lx_json_block high, unsigned shift) {
+    return (lx_json_block){low.quotes | high.quotes << shift, low.backslashes | high.backslashes << shift,
+                           low.controls | high.controls << shift,
+                           low.beyond_ascii | high.beyond_ascii << shift};
+}
+
+static inline lx_json_block lx_json_classify_baseline(const char *bytes) {
+    lx_json_block block = {0};
+#pragma GCC unroll 4
+    for (unsigned at = 0; at < LX_JSON_BLOCK; at += 16) {
+        block = lx_json_join_blocks(block, lx_json_classify_16(lx_load_128(bytes + at)), at);
+    }
+    return block;
+}
+
+#if defined(__x86_64__)
+LX_TARGET_AVX2 static inline lx_json_block lx_json_classify_32(const char *start) {
+    __m256i bytes = _mm256_loadu_si256((const __m256i *)(const void *)start);
+    __m256i clamped = _mm256_min_epu8(bytes, _mm256_set1_epi8(0x1F));
+    return (lx_json_block){(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('"'))),
+                           (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\\'))),
+                           (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, clamped)),
+                           (uint32_t)_mm256_movemask_epi8(bytes)};
+}
+
+LX_TARGET_AVX2 static inline lx_json_block lx_json_classify_avx2(const char *bytes) {
+    return lx_json_join_blocks(lx_json_classify_32(bytes), lx_json_classify_32(bytes + 32), 32);
+}
+
+LX_TARGET_AVX512 static inline lx_json_block lx_json_classify_avx512(const char *start) {
+    __m512i bytes = _mm512_loadu_si512(start);
+    return (lx_json_block){_mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('"')),
+                           _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('\\')),
+                           _mm512_cmplt_epu8_mask(bytes, _mm512_set1_epi8(0x20)), _mm512_movepi8_mask(bytes)};
+}
+#endif
+
+/* The bits of the first `length` bytes. */
+static inline uint64_t lx_json_first_bits(size_t length) {
+    return length >= LX_JSON_BLOCK ? UINT64_MAX : ((uint64_t)1 << length) - 1;
+}
+
+/* A readable block that starts with these `length` bytes: they themselves, or a copy in `spare`. */
+static inline const char *lx_json_readable_block(const char *bytes, size_t length, char *spare) {
+    if (LX_LIKELY(length >= LX_JSON_BLOCK || lx_can_overread(bytes, LX_JSON_BLOCK))) return bytes;
+    memset(spare, 0, LX_JSON_BLOCK);
+    return memcpy(spare, bytes, length);
+}
+
+/* The backslashes that begin an escape: the first of each run, the third, and so on. Adding one to a
+ * run clears it, which picks out the runs that start on an even bit. */
+static inline uint64_t lx_json_escape_starts(uint64_t backslashes) {
+    const uint64_t even = 0x5555555555555555U;
+    uint64_t firsts = backslashes & ~(backslashes << 1);
+    uint64_t even_runs = backslashes & ~(backslashes + (firsts & even));
+    return backslashes & (even_runs ^ ~even);
+}
+
+/* Copies the start of `text`, up to the first byte that JSON must escape, and gives its length.
+ * `out` has room for 16 bytes more than the text. */
+static inline size_t lx_json_copy_plain(char *out, lx_text text) {
+    char spare[LX_JSON_BLOCK];
+    for (size_t at = 0; at < text.length; at += 16) {
+        const char *next = text.bytes + at;
+        if (LX_UNLIKELY(!lx_can_overread(next, 16)) && text.length - at < 16) {
+            next = lx_json_readable_block(next, text.length - at, spare);
+        }
+        simde__m128i bytes = lx_load_128(next);
+        simde_mm_storeu_si128((simde__m128i *)(void *)(out + at), bytes);
+        lx_json_block block = lx_json_classify_16(bytes);
+        uint64_t stops = block.quotes | block.backslashes | block.controls;
+        size_t stop = at + (size_t)__builtin_ctzll(stops | (uint64_t)1 << 16);
+        if (stop < LX_MIN(text.length, at + 16)) return stop;
+    }
+    return text.length;
+}
+
+#endif

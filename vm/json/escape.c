@@ -1,0 +1,61 @@
+/* Text to JSON strings. */
+#include "vm/json/escape.h"
+
+#include "grammar/base/utf8.h"
+#include "vm/json/blocks.h"
+
+enum { LONGEST_ESCAPE = 6 };
+
+static size_t write_unit(uint32_t unit, char *out) {
+    out[0] = '\\';
+    out[1] = 'u';
+    for (int digit = 0; digit < 4; digit++) out[2 + digit] = "0123456789abcdef"[unit >> (12 - 4 * digit) & 15];
+    return LONGEST_ESCAPE;
+}
+
+static size_t write_escape(char byte, char *out) {
+    static const char letters['\\' + 1] = {
+        ['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f', ['\r'] = 'r', ['"'] = '"', ['\\'] = '\\'};
+    out[0] = '\\';
+    out[1] = letters[(unsigned char)byte];
+    return out[1] != 0 ? 2 : write_unit((unsigned char)byte, out);
+}
+
+static void add_inside(lx_buffer *buffer, lx_text text) {
+    for (;;) {
+        char *out = lx_buffer_reserve(buffer, text.length + 16 + LONGEST_ESCAPE);
+        if (out == NULL) return;
+        size_t plain = lx_json_copy_plain(out, text);
+        buffer->length += plain;
+        if (plain == text.length) return;
+        buffer->length += write_escape(text.bytes[plain], out + plain);
+        text = lx_text_from(text, plain + 1);
+    }
+}
+
+void lx_json_add_string(lx_buffer *buffer, lx_text text) {
+    lx_buffer_add_byte(buffer, '"');
+    add_inside(buffer, text);
+    lx_buffer_add_byte(buffer, '"');
+}
+
+static void add_units(lx_buffer *buffer, uint32_t code_point) {
+    char out[2 * LONGEST_ESCAPE];
+    size_t length = 0;
+    if (code_point >= 0x10000) {
+        length = write_unit(0xD800 + ((code_point - 0x10000) >> 10), out);
+        code_point = 0xDC00 + (code_point & 0x3FF);
+    }
+    lx_buffer_add(buffer, out, length + write_unit(code_point, out + length));
+}
+
+void lx_json_add_ascii_string(lx_buffer *buffer, lx_text text) {
+    lx_buffer_add_byte(buffer, '"');
+    for (size_t at = 0; at < text.length;) {
+        size_t start = at;
+        while (at < text.length && (unsigned char)text.bytes[at] < 0x7F) at++;
+        if (at > start) add_inside(buffer, lx_text_slice(text, start, at));
+        if (at < text.length) add_units(buffer, lx_utf8_next(text, &at));
+    }
+    lx_buffer_add_byte(buffer, '"');
+}

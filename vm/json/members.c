@@ -1,0 +1,331 @@
+/* Reading a JSON object's members as fields. Three loops share the work, from fastest to most general:
+ * members that come as expected, members in any order, and the plain one that takes whatever is left. */
+#include "vm/json/members.h"
+
+#include "grammar/base/utf8.h"
+#include "vm/json/blocks.h"
+#include "vm/json/escape.h"
+
+enum {
+    LONGEST_GAP = LX_PADDING,
+    /* After this many misses keys are taken to come in no order, and are learnt only now and then. */
+    PATIENCE = 4,
+    RETRY_PERIOD = 64,
+    STRING_FLAGS = LX_FIELD_JSON | LX_FIELD_CHAINED,
+    BARE_FLAGS = STRING_FLAGS | LX_FIELD_BARE
+};
+
+/* What lay before a value, back to the previous value or the brace: `,"key":`, perhaps with spaces. */
+typedef struct expectation {
+    char gap[LONGEST_GAP];
+    uint32_t length;
+    uint32_t ignored; /* the bits of those of the first 16 bytes that lie past the gap */
+    lx_name name;
+    uint32_t unused;
+} expectation;
+
+/* The scanner's position, for the fast loops to keep in registers. `mark` is the first from `at` on. */
+typedef struct cursor {
+    const char *text;
+    size_t at;
+    const uint32_t *mark, *marks_end;
+} cursor;
+
+LX_INLINE cursor cursor_of(lx_json_scanner *scanner) {
+    lx_json_seek_mark(scanner, scanner->at);
+    return (cursor){scanner->text.bytes, scanner->at, scanner->index.next, scanner->index.end};
+}
+
+LX_INLINE void leave_cursor(lx_json_scanner *scanner, cursor here) {
+    scanner->at = here.at;
+    scanner->index.next = here.mark;
+}
+
+/* Two stores, where assigning the bit-fields one by one would read the field back. */
+LX_INLINE void store_field(lx_field *field, const char *bytes, size_t length, lx_name name, unsigned flags) {
+    *field = (lx_field){bytes, (uint32_t)length, name & LX_NO_NAME, flags & 0xFF};
+}
+
+static bool scan_field(lx_json_scanner *scanner, lx_name name, lx_field *field) {
+    static const uint8_t flags[] = {[LX_JSON_STRING] = STRING_FLAGS,
+                                    [LX_JSON_ESCAPED_STRING] = STRING_FLAGS | LX_FIELD_ESCAPED,
+                                    [LX_JSON_INTEGER] = BARE_FLAGS,
+                                    [LX_JSON_FLOAT] = BARE_FLAGS,
+                                    [LX_JSON_BOOLEAN] = BARE_FLAGS,
+                                    [LX_JSON_NULL] = BARE_FLAGS | LX_FIELD_NULL,
+                                    [LX_JSON_CONTAINER] = BARE_FLAGS};
+    lx_json_token token;
+    if (!lx_json_scan_value(scanner, &token)) return false;
+    store_field(field, token.text.bytes, token.text.length, name, flags[token.kind]);
+    return true;
+}
+
+/* The length of an unsigned number without exponent that ends within 16 bytes; otherwise 0. */
+LX_INLINE size_t short_number_length(const char *start) {
+    simde__m128i values = simde_mm_sub_epi8(lx_load_128(start), simde_mm_set1_epi8('0'));
+    uint32_t others = ~lx_bits_of(simde_mm_cmpeq_epi8(values, simde_mm_min_epu8(values, simde_mm_set1_epi8(9))));
+    size_t length = (size_t)__builtin_ctz(others);
+    if ((length == 0) | (length == 16) | ((start[0] == '0') & (length > 1))) return 0;
+    if (start[length] == '.') {
+        if ((others >> length & 2) != 0) return 0;
+        length = (size_t)__builtin_ctz(others & (others - 1));
+    }
+    return length < 16 && (start[length] | 0x20) != 'e' ? length : 0;
+}
+
+/* Reads the value at `start`. The cursor's first two marks are the key's quotes. */
+LX_INLINE bool take_value(lx_json_scanner *scanner, cursor *here, size_t start, lx_name name, lx_field *field) {
+    const char *value = here->text + start;
+    if (LX_LIKELY(here->mark + 3 < here->marks_end)) {
+        size_t end = here->mark[3];
+        if (LX_LIKELY(*value == '"' && here->text[end] == '"')) {
+            store_field(field, value + 1, end - start - 1, name, STRING_FLAGS);
+            here->at = end + 1;
+            here->mark += 4;
+            return true;
+        }
+        /* A mark lies ahead, so the number cannot run into the padding. */
+        size_t length = short_number_length(value);
+        if (length != 0) {
+            store_field(field, value, length, name, BARE_FLAGS);
+            here->at = start + length;
+            here->mark += 2;
+            return true;
+        }
+    }
+    if (start > scanner->text.length) return false;
+    scanner->at = start;
+    scanner->index.next = here->mark;
+    if (!scan_field(scanner, name, field)) return false;
+    *here = cursor_of(scanner);
+    return true;
+}
+
+LX_INLINE uint32_t equal_bits(const char *a, const char *b) {
+    return lx_bits_of(simde_mm_cmpeq_epi8(lx_load_128(a), lx_load_128(b)));
+}
+
+LX_INLINE bool is_as_expected(const expectation *next, const char *text) {
+    if ((equal_bits(next->gap, text) | next->ignored) != 0xFFFF) return false;
+    for (size_t end = next->length; end > 16; end -= 16) {
+        if (equal_bits(next->gap + end - 16, text + end - 16) != 0xFFFF) return false;
+    }
+    return true;
+}
+
+static void read_expected(lx_json_members *members, lx_json_scanner *scanner) {
+    const expectation *next = LX_ITEMS(members->expected, expectation);
+    lx_field *field = members->fields;
+    cursor here = cursor_of(scanner);
+    for (lx_field *end = field + LX_ITEM_COUNT(members->expected, expectation); field < end; field++, next++) {
+        if (!is_as_expected(next, here.text + here.at)) break;
+        if (!take_value(scanner, &here, here.at + next->length, next->name, field)) break;
+    }
+    members->count = (uint32_t)(field - members->fields);
+    if (scanner->problem == NULL) leave_cursor(scanner, here);
+}
+
+/* The key's number; LX_NO_NAME with a problem for bad UTF-8, and without one if memory ran out. */
+static lx_name intern_key(lx_json_members *members, lx_json_scanner *scanner, lx_names *names, lx_text key) {
+    if (!lx_is_ascii(key) && !lx_utf8_is_valid(key)) {
+        lx_json_refuse(scanner, "a key is not UTF-8");
+        return LX_NO_NAME;
+    }
+    lx_name name = lx_names_intern(names, key);
+    if (name == LX_NO_NAME) return name;
+    if (members->marks_seen) lx_name_entry_of(names, name)->seen = true;
+    size_t size = ((size_t)name + 1) * sizeof(uint32_t);
+    if (size > members->places.length) {
+        size_t extra = size - members->places.length;
+        char *fresh = lx_buffer_reserve(&members->places, extra);
+        if (fresh == NULL) return LX_NO_NAME;
+        memset(fresh, 0, extra);
+        members->places.length = size;
+    }
+    return name;
+}
+
+LX_INLINE lx_name look_up_key(lx_json_members *members, lx_json_scanner *scanner, lx_names *names, lx_text key) {
+    static const uint64_t ones_then_zeros[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    if (key.length - 1 >= 16) return intern_key(members, scanner, names, key);
+    const char *mask = (const char *)ones_then_zeros + 16 - key.length;
+    uint64_t low = lx_load_64(key.bytes) & lx_load_64(mask);
+    uint64_t high = lx_load_64(key.bytes + 8) & lx_load_64(mask + 8);
+    uint64_t hash = (low + high * 31) * 0x9E3779B97F4A7C15U;
+    lx_short_key *slot = &members->short_keys[hash / (UINT64_MAX / LX_SHORT_KEY_SLOTS + 1)];
+    if (LX_LIKELY(slot->low == low && slot->high == high)) return slot->name;
+    lx_name name = intern_key(members, scanner, names, key);
+    if (name != LX_NO_NAME) *slot = (lx_short_key){low, high, name};
+    return name;
+}
+
+/* Where the fields so far have `name`, or `count` if they do not. */
+LX_INLINE uint32_t place_of(const lx_json_members *members, uint32_t count, lx_name name) {
+    uint32_t place = LX_ITEMS(members->places, uint32_t)[name];
+    /* Whether a stale place is in range is a toss-up, so that is not branched on. */
+    place = LX_MIN(place, count);
+    return ((place < count) & (members->fields[place].name == name)) ? place : count;
+}
+
+/* Reads members up to one that is unusual in any way, which it leaves to the plain loop. */
+static void read_unordered(lx_json_members *members, lx_json_scanner *scanner, lx_names *names) {
+    cursor here = cursor_of(scanner);
+    uint32_t count = members->count;
+    for (char before = count == 0 ? '{' : ','; count < members->capacity; count++, before = ',') {
+        const char *text = here.text;
+        if (text[here.at] != before || here.mark + 3 >= here.marks_end) break;
+        size_t open = here.at + 1 + (text[here.at + 1] == ' '), close = here.mark[1];
+        if (text[open] != '"' || text[close] != '"' || text[close + 1] != ':') break;
+        lx_name name = look_up_key(members, scanner, names, (lx_text){text + open + 1, close - open - 1});
+        if (name == LX_NO_NAME) break;
+        members->fields[count].name = LX_NO_NAME;
+        if (place_of(members, count, name) != count) break;
+        size_t start = close + 2 + (text[close + 2] == ' ');
+        if (!take_value(scanner, &here, start, name, &members->fields[count])) break;
+        LX_ITEMS(members->places, uint32_t)[name] = count;
+    }
+    members->count = count;
+    if (scanner->problem == NULL) leave_cursor(scanner, here);
+}
+
+/* Expects `gap` next time, unless the index would list more in it than the key's two quotes. */
+static void learn(lx_json_members *members, lx_text gap, lx_name name) {
+    expectation next = {.length = (uint32_t)gap.length, .name = name};
+    members->is_learning = gap.length <= LONGEST_GAP;
+    if (!members->is_learning) return;
+    memcpy(next.gap, gap.bytes, gap.length);
+    lx_json_block block = lx_json_classify_baseline(next.gap);
+    members->is_learning = ((block.backslashes | block.controls) & lx_json_first_bits(gap.length)) == 0;
+    next.ignored = ~(uint32_t)lx_json_first_bits(gap.length) & 0xFFFF;
+    if (members->is_learning) lx_buffer_add(&members->expected, &next, sizeof next);
+}
+
+/* One field more than the capacity can always be read and written. */
+static lx_status make_room(lx_json_members *members, lx_arena *arena, uint32_t capacity, uint32_t spare) {
+    capacity = LX_MIN(capacity, LX_MOST_MEMBERS);
+    lx_field *fields = lx_arena_allocate(arena, ((size_t)capacity + spare + 1) * sizeof *fields);
+    if (fields == NULL) return LX_OUT_OF_MEMORY;
+    if (members->count > 0) memcpy(fields, members->fields, members->count * sizeof *fields);
+    members->fields = fields;
+    members->capacity = capacity;
+    return LX_OK;
+}
+
+static lx_status read_key(lx_json_members *members, lx_json_scanner *scanner, lx_names *names, lx_name *name) {
+    lx_json_token key;
+    if (!lx_json_scan_key(scanner, &key)) return LX_FAILED;
+    if (key.kind == LX_JSON_ESCAPED_STRING) {
+        lx_arena_reset(&members->scratch);
+        lx_status status = lx_json_unescape_with(scanner->simd, &members->scratch, key.text, 0, &key.text);
+        if (status != LX_OK) return status;
+    }
+    *name = intern_key(members, scanner, names, key.text);
+    if (*name != LX_NO_NAME) return LX_OK;
+    return scanner->problem != NULL ? LX_FAILED : LX_OUT_OF_MEMORY;
+}
+
+/* What a repeated key leaves behind: the input no longer runs from field to field. */
+typedef struct disorder {
+    bool was_repeat; /* the previous member */
+    uint32_t intact;
+} disorder;
+
+static lx_status read_member(lx_json_members *members, lx_json_scanner *scanner, lx_names *names,
+                             size_t gap_start, disorder *repeats) {
+    lx_name name;
+    lx_status status = read_key(members, scanner, names, &name);
+    if (status != LX_OK) return status;
+    lx_json_peek(scanner);
+    lx_text gap = lx_text_slice(scanner->text, gap_start, scanner->at);
+    lx_field *fields = members->fields;
+    fields[members->count].name = LX_NO_NAME;
+    uint32_t place = place_of(members, members->count, name);
+    if (!scan_field(scanner, name, &fields[place])) return LX_FAILED;
+    bool is_repeat = place < members->count;
+    if (is_repeat || repeats->was_repeat) fields[place].flags &= 0xFF ^ LX_FIELD_CHAINED;
+    repeats->was_repeat = is_repeat;
+    if (is_repeat) {
+        fields[place + 1].flags &= 0xFF ^ LX_FIELD_CHAINED;
+        repeats->intact = LX_MIN(repeats->intact, place);
+        members->is_learning = false;
+        return LX_OK;
+    }
+    if (members->count == LX_MOST_MEMBERS) {
+        lx_json_refuse(scanner, "an object has more than 1000000 keys");
+        return LX_FAILED;
+    }
+    LX_ITEMS(members->places, uint32_t)[name] = members->count++;
+    if (members->is_learning) learn(members, gap, name);
+    return LX_OK;
+}
+
+/* Keeps of the expectations those that came true, and decides whether to learn the rest afresh. */
+static void note_miss(lx_json_members *members, lx_simd simd) {
+    size_t expected = LX_ITEM_COUNT(members->expected, expectation);
+    members->misses++;
+    members->is_learning =
+        simd != LX_SIMD_NONE && (members->misses <= PATIENCE || members->misses % RETRY_PERIOD == 0);
+    members->expected.length = LX_MIN(members->count, expected) * sizeof(expectation);
+}
+
+static __attribute__((noinline)) lx_status read_rest(lx_json_members *members, lx_json_scanner *scanner,
+                                                     lx_batch *batch, uint32_t spare) {
+    note_miss(members, scanner->simd);
+    disorder repeats = {.intact = UINT32_MAX};
+    for (;;) {
+        if (!members->is_learning && !repeats.was_repeat && scanner->simd != LX_SIMD_NONE) {
+            read_unordered(members, scanner, &batch->names);
+        }
+        if (scanner->problem != NULL) return LX_FAILED;
+        size_t gap_start = scanner->at;
+        if (members->count == 0) scanner->depth--;
+        if (!(members->count == 0 ? lx_json_enter(scanner, '}') : lx_json_continue(scanner, '}'))) break;
+        lx_status status = LX_OK;
+        if (members->count == members->capacity && members->count < LX_MOST_MEMBERS) {
+            status = make_room(members, &batch->arena, 2 * members->capacity, spare);
+        }
+        if (status == LX_OK) status = read_member(members, scanner, &batch->names, gap_start, &repeats);
+        if (status != LX_OK) return status;
+    }
+    members->intact = LX_MIN(repeats.intact, members->count);
+    return scanner->problem == NULL ? LX_OK : LX_FAILED;
+}
+
+/* Also recovers from buffers that ran out of memory. */
+LX_COLD static void forget_names(lx_json_members *members, uint32_t epoch) {
+    lx_json_members_free(members);
+    memset(members->short_keys, 0, sizeof members->short_keys);
+    members->epoch = epoch;
+}
+
+lx_status lx_json_read_members(lx_json_members *members, lx_json_scanner *scanner, lx_batch *batch,
+                               uint32_t spare) {
+    if (LX_UNLIKELY(members->epoch != batch->names.epoch || members->places.failed)) {
+        forget_names(members, batch->names.epoch);
+    }
+    uint32_t expected = (uint32_t)LX_ITEM_COUNT(members->expected, expectation);
+    uint32_t guess = LX_MAX(expected, members->count) + 16;
+    members->count = 0;
+    lx_status status = make_room(members, &batch->arena, guess, spare);
+    if (status != LX_OK) return status;
+    scanner->depth++;
+    if (expected > 0) read_expected(members, scanner);
+    if (scanner->problem != NULL) return LX_FAILED;
+    if (members->count > 0 && scanner->at < scanner->text.length && scanner->text.bytes[scanner->at] == '}') {
+        scanner->at++;
+        scanner->depth--;
+        members->intact = members->count;
+        members->misses = 0;
+    } else {
+        status = read_rest(members, scanner, batch, spare);
+    }
+    size_t kept = status == LX_OK ? (size_t)members->count + spare : 0;
+    lx_arena_shrink(&batch->arena, members->fields, kept * sizeof(lx_field));
+    return status;
+}
+
+void lx_json_members_free(lx_json_members *members) {
+    lx_buffer_free(&members->expected);
+    lx_buffer_free(&members->places);
+    lx_arena_free(&members->scratch);
+}
