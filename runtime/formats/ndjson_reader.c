@@ -64,8 +64,8 @@ LX_COLD static lx_status fail_line(lx_ndjson_reader *reader, lx_batch *batch, si
     char reason[160];
     size_t valid = lx_utf8_valid_length(line);
     if (valid < line.length) {
-        snprintf(reason, sizeof reason, "invalid UTF-8 at byte %zu; name the input's encoding with --encoding",
-                 valid + 1);
+        snprintf(reason, sizeof reason,
+                 "invalid UTF-8 at byte %zu; name the input's encoding with --encoding", valid + 1);
     } else if (scanner->problem == NULL) {
         snprintf(reason, sizeof reason, "the line is not a JSON object; for plain lines use --format text");
     } else {

@@ -9,7 +9,8 @@ enum { LONGEST_ESCAPE = 6 };
 static size_t write_unit(uint32_t unit, char *out) {
     out[0] = '\\';
     out[1] = 'u';
-    for (int digit = 0; digit < 4; digit++) out[2 + digit] = "0123456789abcdef"[unit >> (12 - 4 * digit) & 15];
+    for (int digit = 0; digit < 4; digit++)
+        out[2 + digit] = "0123456789abcdef"[unit >> (12 - 4 * digit) & 15];
     return LONGEST_ESCAPE;
 }
 

@@ -8,9 +8,7 @@
 
 enum {
     LONGEST_GAP = LX_PADDING,
-    /* After this many misses keys are taken to come in no order, and are learnt only now and then. */
-    PATIENCE = 4,
-    RETRY_PERIOD = 64,
+    LEARNING_PAUSE = 48,
     STRING_FLAGS = LX_FIELD_JSON | LX_FIELD_CHAINED,
     BARE_FLAGS = STRING_FLAGS | LX_FIELD_BARE
 };
@@ -47,13 +45,11 @@ LX_INLINE void store_field(lx_field *field, const char *bytes, size_t length, lx
 }
 
 static bool scan_field(lx_json_scanner *scanner, lx_name name, lx_field *field) {
-    static const uint8_t flags[] = {[LX_JSON_STRING] = STRING_FLAGS,
-                                    [LX_JSON_ESCAPED_STRING] = STRING_FLAGS | LX_FIELD_ESCAPED,
-                                    [LX_JSON_INTEGER] = BARE_FLAGS,
-                                    [LX_JSON_FLOAT] = BARE_FLAGS,
-                                    [LX_JSON_BOOLEAN] = BARE_FLAGS,
-                                    [LX_JSON_NULL] = BARE_FLAGS | LX_FIELD_NULL,
-                                    [LX_JSON_CONTAINER] = BARE_FLAGS};
+    static const uint8_t flags[] = {
+        [LX_JSON_STRING] = STRING_FLAGS, [LX_JSON_ESCAPED_STRING] = STRING_FLAGS | LX_FIELD_ESCAPED,
+        [LX_JSON_INTEGER] = BARE_FLAGS,  [LX_JSON_FLOAT] = BARE_FLAGS,
+        [LX_JSON_BOOLEAN] = BARE_FLAGS,  [LX_JSON_NULL] = BARE_FLAGS | LX_FIELD_NULL,
+        [LX_JSON_CONTAINER] = BARE_FLAGS};
     lx_json_token token;
     if (!lx_json_scan_value(scanner, &token)) return false;
     store_field(field, token.text.bytes, token.text.length, name, flags[token.kind]);
@@ -63,7 +59,8 @@ static bool scan_field(lx_json_scanner *scanner, lx_name name, lx_field *field) 
 /* The length of an unsigned number without exponent that ends within 16 bytes; otherwise 0. */
 LX_INLINE size_t short_number_length(const char *start) {
     simde__m128i values = simde_mm_sub_epi8(lx_load_128(start), simde_mm_set1_epi8('0'));
-    uint32_t others = ~lx_bits_of(simde_mm_cmpeq_epi8(values, simde_mm_min_epu8(values, simde_mm_set1_epi8(9))));
+    uint32_t others =
+        ~lx_bits_of(simde_mm_cmpeq_epi8(values, simde_mm_min_epu8(values, simde_mm_set1_epi8(9))));
     size_t length = (size_t)__builtin_ctz(others);
     if ((length == 0) | (length == 16) | ((start[0] == '0') & (length > 1))) return 0;
     if (start[length] == '.') {
@@ -74,7 +71,8 @@ LX_INLINE size_t short_number_length(const char *start) {
 }
 
 /* Reads the value at `start`. The cursor's first two marks are the key's quotes. */
-LX_INLINE bool take_value(lx_json_scanner *scanner, cursor *here, size_t start, lx_name name, lx_field *field) {
+LX_INLINE bool take_value(lx_json_scanner *scanner, cursor *here, size_t start, lx_name name,
+                          lx_field *field) {
     const char *value = here->text + start;
     if (LX_LIKELY(here->mark + 3 < here->marks_end)) {
         size_t end = here->mark[3];
@@ -113,15 +111,17 @@ LX_INLINE bool is_as_expected(const expectation *next, const char *text) {
     return true;
 }
 
-static void read_expected(lx_json_members *members, lx_json_scanner *scanner) {
+static void read_expected(lx_json_members *members, lx_json_scanner *scanner, uint32_t expected) {
     const expectation *next = LX_ITEMS(members->expected, expectation);
+    uint32_t *places = LX_ITEMS(members->places, uint32_t), count = 0;
     lx_field *field = members->fields;
     cursor here = cursor_of(scanner);
-    for (lx_field *end = field + LX_ITEM_COUNT(members->expected, expectation); field < end; field++, next++) {
-        if (!is_as_expected(next, here.text + here.at)) break;
-        if (!take_value(scanner, &here, here.at + next->length, next->name, field)) break;
+    for (; count < expected && is_as_expected(next, here.text + here.at); count++, field++, next++) {
+        lx_name name = next->name;
+        if (!take_value(scanner, &here, here.at + next->length, name, field)) break;
+        places[name] = count;
     }
-    members->count = (uint32_t)(field - members->fields);
+    members->count = count;
     if (scanner->problem == NULL) leave_cursor(scanner, here);
 }
 
@@ -145,7 +145,8 @@ static lx_name intern_key(lx_json_members *members, lx_json_scanner *scanner, lx
     return name;
 }
 
-LX_INLINE lx_name look_up_key(lx_json_members *members, lx_json_scanner *scanner, lx_names *names, lx_text key) {
+LX_INLINE lx_name look_up_key(lx_json_members *members, lx_json_scanner *scanner, lx_names *names,
+                              lx_text key) {
     static const uint64_t ones_then_zeros[] = {UINT64_MAX, UINT64_MAX, 0, 0};
     if (key.length - 1 >= 16) return intern_key(members, scanner, names, key);
     const char *mask = (const char *)ones_then_zeros + 16 - key.length;
@@ -211,7 +212,8 @@ static lx_status make_room(lx_json_members *members, lx_arena *arena, uint32_t c
     return LX_OK;
 }
 
-static lx_status read_key(lx_json_members *members, lx_json_scanner *scanner, lx_names *names, lx_name *name) {
+static lx_status read_key(lx_json_members *members, lx_json_scanner *scanner, lx_names *names,
+                          lx_name *name) {
     lx_json_token key;
     if (!lx_json_scan_key(scanner, &key)) return LX_FAILED;
     if (key.kind == LX_JSON_ESCAPED_STRING) {
@@ -259,13 +261,15 @@ static lx_status read_member(lx_json_members *members, lx_json_scanner *scanner,
     return LX_OK;
 }
 
-/* Keeps of the expectations those that came true, and decides whether to learn the rest afresh. */
+/* Learning is slow, so one odd object does not prompt it, and keys in no order do so only now and then. */
 static void note_miss(lx_json_members *members, lx_simd simd) {
-    size_t expected = LX_ITEM_COUNT(members->expected, expectation);
-    members->misses++;
-    members->is_learning =
-        simd != LX_SIMD_NONE && (members->misses <= PATIENCE || members->misses % RETRY_PERIOD == 0);
-    members->expected.length = LX_MIN(members->count, expected) * sizeof(expectation);
+    bool is_wanted = members->has_missed || members->expected.length == 0;
+    members->has_missed = true;
+    members->is_learning = members->pause == 0 && is_wanted && simd != LX_SIMD_NONE;
+    members->pause -= members->pause > 0;
+    if (!members->is_learning) return;
+    members->pause = LEARNING_PAUSE;
+    members->expected.length = members->count * sizeof(expectation);
 }
 
 static __attribute__((noinline)) lx_status read_rest(lx_json_members *members, lx_json_scanner *scanner,
@@ -309,13 +313,13 @@ lx_status lx_json_read_members(lx_json_members *members, lx_json_scanner *scanne
     lx_status status = make_room(members, &batch->arena, guess, spare);
     if (status != LX_OK) return status;
     scanner->depth++;
-    if (expected > 0) read_expected(members, scanner);
+    if (expected > 0) read_expected(members, scanner, expected);
     if (scanner->problem != NULL) return LX_FAILED;
     if (members->count > 0 && scanner->at < scanner->text.length && scanner->text.bytes[scanner->at] == '}') {
         scanner->at++;
         scanner->depth--;
         members->intact = members->count;
-        members->misses = 0;
+        members->has_missed = false;
     } else {
         status = read_rest(members, scanner, batch, spare);
     }

@@ -22,7 +22,8 @@ typedef struct lx_json_members {
 
     uint32_t capacity;
     uint32_t epoch;
-    uint32_t misses;  /* objects in a row that were mostly not as expected */
+    uint32_t pause;   /* misses to go before anything is learnt again */
+    bool has_missed;  /* the last object was not as expected */
     bool is_learning; /* the members of this object become what is expected of the next */
     lx_buffer expected;
     lx_buffer places; /* uint32_t by name: where the last object has it, if it does */

@@ -75,9 +75,8 @@ static bool scan_number(lx_json_scanner *scanner, lx_json_token *token) {
     bool is_negative = take(scanner, '-');
     token->kind = LX_JSON_FLOAT;
     if (!lx_is_digit(byte_at(scanner, scanner->at))) {
-        if (scanner->dialect == LX_JSON_PYTHON &&
-            (take_word(scanner, LX_LITERAL("Infinity")) ||
-             (!is_negative && take_word(scanner, LX_LITERAL("NaN"))))) {
+        if (scanner->dialect == LX_JSON_PYTHON && (take_word(scanner, LX_LITERAL("Infinity")) ||
+                                                   (!is_negative && take_word(scanner, LX_LITERAL("NaN"))))) {
             return true;
         }
         return lx_json_refuse(scanner, is_negative ? "expected a digit" : "expected a value");
