@@ -102,7 +102,8 @@ lx_status lx_charset_open(lx_text name, lx_charset **charset, lx_error *error) {
         spelling[name.length] = '\0';
         status = open_by_iconv_name(spelling, 1, charset);
     }
-    return status == LX_FAILED ? lx_fail_on(error, LX_FAILED, name, "unknown character set") : status;
+    if (status == LX_FAILED) return lx_fail_on(error, status, name, "unknown character set");
+    return status;
 }
 
 /* Converts as much of `*input` as it can, or with NULL returns to the initial state. Gives 0 or errno. */
