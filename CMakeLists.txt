@@ -3,6 +3,7 @@ project(lx VERSION 0.1.0 LANGUAGES C)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/tools/cmake)
 option(LX_TESTS "Build the Criterion tests" ON)
+set(LX_ZONE_DIRECTORY /usr/share/zoneinfo CACHE PATH "The IANA time zone database")
 include(Flags)
 include(Libraries)
 include(Generate)
@@ -12,6 +13,8 @@ file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS grammar/*.c vm/*.c compiler/*
 add_library(lx_objects OBJECT ${engine_sources} ${LX_GENERATED_SOURCES})
 add_dependencies(lx_objects lx_generated)
 target_link_libraries(lx_objects PUBLIC lx_flags ${LX_ENGINE_LIBRARIES})
+set_source_files_properties(vm/time/zone_file.c PROPERTIES
+    COMPILE_DEFINITIONS LX_ZONE_DIRECTORY="${LX_ZONE_DIRECTORY}")
 add_library(lx_static STATIC)
 target_link_libraries(lx_static PUBLIC lx_objects)
 set_target_properties(lx_static PROPERTIES OUTPUT_NAME lx)

@@ -58,6 +58,11 @@ static inline int64_t lx_floor_remainder(int64_t dividend, int64_t divisor) {
     return dividend - lx_floor_divide(dividend, divisor) * divisor;
 }
 
+/* Whole seconds since 1970 UTC, rounded down. */
+static inline int64_t lx_datetime_timestamp(const lx_datetime *datetime) {
+    return lx_floor_divide(datetime->reading, LX_SECOND) - datetime->offset;
+}
+
 static inline bool lx_is_leap_year(int year) {
     return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
 }
