@@ -1,0 +1,51 @@
+/* Blocks: rows of a batch as compressed columns, and back. No I/O. */
+#ifndef LX_STORE_BLOCK_H
+#define LX_STORE_BLOCK_H
+
+#include "runtime/formats/bookmark.h"
+#include "runtime/lx_store.h"
+#include "runtime/store/record.h"
+#include "vm/events/batch.h"
+
+/* For a block: the next shard in turn. For a reader: all shards. */
+enum { LX_ANY_SHARD = 0xFFFF };
+
+/* A block's names share this many streams of values: the last takes all that have none of their own. */
+enum { LX_STREAM_COUNT = 64 };
+
+/* One thread's working memory. Zero it before use. */
+typedef struct lx_block_encoder {
+    lx_buffer streams[LX_STREAM_COUNT];
+    lx_buffer columns; /* uint32_t by lx_name: its column plus 1, or 0 */
+    lx_buffer names;   /* lx_name by column */
+    lx_buffer layouts, raw;
+} lx_block_encoder;
+
+void lx_block_encoder_free(lx_block_encoder *encoder);
+
+/* Adds one block, a record and its payload, to the heap buffer `blocks`. It takes the first of the
+ * `*row_count` rows, at least one, and lowers that to the number taken. Text that is not UTF-8 gives
+ * LX_INVALID. */
+lx_status lx_block_encode(lx_block_encoder *encoder, const lx_batch *batch, const uint32_t *rows,
+                          size_t *row_count, uint16_t shard, lx_buffer *blocks, lx_error *error);
+
+/* Checks and decompresses a run of blocks, adding them to `unpacked`. Damage gives LX_IO_ERROR. */
+lx_status lx_blocks_unpack(lx_text blocks, lx_buffer *unpacked, lx_error *error);
+
+/* Adds the events whose time is in `period`, from `bookmark` on, to the batch, up to its `source_limit`.
+ * They point into `unpacked`, which is not trusted. If the batch has a column for __tag__:__receive_time__,
+ * events without that field get it. */
+lx_status lx_blocks_decode(lx_text unpacked, lx_period period, lx_bookmark *bookmark, lx_batch *batch,
+                           lx_error *error);
+
+/* After the rule: removes the receive times that decoding added and the rule did not write or rename. */
+void lx_blocks_withdraw_receive_times(lx_batch *batch);
+
+/* Whether the block may hold an event whose time is in `period`. */
+bool lx_block_overlaps(const lx_record *block, lx_period period);
+
+/* The shard for a hash key. Shards divide the keys evenly, in order. A key of 32 hexadecimal digits is
+ * taken as it stands, as in SLS, and any other is hashed. */
+uint16_t lx_shard_of_key(lx_text key, uint32_t shard_count);
+
+#endif

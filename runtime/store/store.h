@@ -1,0 +1,92 @@
+/* An open Logstore: appending to it and reading it, for jobs and the server.
+ *
+ * All shards share one log, so a commit is atomic however many shards it touches, and costs one sync. That
+ * is what makes delivery exactly once: a producer appends its blocks and its new source position together,
+ * and after a crash the Logstore holds both or neither. Which shard a replayed event takes does not matter.
+ */
+#ifndef LX_STORE_H
+#define LX_STORE_H
+
+#include "grammar/query.h"
+#include "runtime/store/block.h"
+
+/* Threads share one, and should: their appends are then committed in groups. */
+typedef struct lx_store lx_store;
+
+/* Microseconds since 1970, by the environment's clock. */
+int64_t lx_environment_now(const lx_environment *environment);
+/* Adds the path of the data directory, NUL-terminated. Logstores use only its folder "stores". */
+lx_status lx_data_directory(const lx_environment *environment, lx_buffer *path, lx_error *error);
+
+/* LX_FAILED if there is no such Logstore. What `environment` points to must outlive the store. */
+lx_status lx_store_open(const lx_environment *environment, lx_text name, lx_store **store, lx_error *error);
+/* Brings the index up to date with what this handle appended. Its readers must have been closed. */
+void lx_store_close(lx_store *store);
+
+uint32_t lx_store_shard_count(const lx_store *store);
+/* Random, and new when a Logstore is deleted and made again: a position means something only with it. */
+uint64_t lx_store_identity(const lx_store *store);
+
+/* ---- Writing ---- */
+
+typedef struct lx_append {
+    lx_buffer *blocks; /* from lx_block_encode; may be empty. Emptied on success */
+    /* If `producer` is not empty, `position` becomes its position in the same commit. Both are any bytes.
+     * An empty position forgets the producer. */
+    lx_text producer, position;
+    /* In place of the clock. One in the future, or before what is stored, gives LX_INVALID. */
+    const int64_t *receive_time;
+} lx_append;
+
+/* Returns once all is durable. After a failure the append is absent or, rarely, present whole; the
+ * producer's position tells which. The store stays usable. */
+lx_status lx_store_append(lx_store *store, const lx_append *append, lx_error *error);
+
+/* Adds the producer's last committed position to `position`: nothing if it has none. Reads one catalogue. */
+lx_status lx_store_position(lx_store *store, lx_text producer, lx_buffer *position, lx_error *error);
+
+/* ---- Reading ---- */
+
+typedef struct lx_reading {
+    /* A following reader ends by itself after `until`: it takes the append lock, and leaves a fence so that
+     * nothing can be received in the period afterwards, even if the clock goes back. */
+    lx_period received;
+    lx_period period; /* passes over blocks with no __time__ in it */
+    /* A position from lx_store_reader_position; 0 for the beginning. If events after it have expired, or it
+     * is past the end, opening gives LX_IO_ERROR. */
+    uint64_t start;
+    uint16_t shard;
+    uint64_t sequence;     /* with one shard: passes over blocks before this one */
+    bool follows;          /* otherwise it ends where the Logstore ended when the reader was opened */
+    const lx_query *query; /* passes over blocks that the index rules out; or NULL. Outlives the reader */
+} lx_reading;
+
+#define LX_READ_ALL ((lx_reading){.received = LX_ALL_TIME, .period = LX_ALL_TIME, .shard = LX_ANY_SHARD})
+
+/* Serves one thread at a time, and gives only durable blocks, in the order of their commits. */
+typedef struct lx_store_reader lx_store_reader;
+
+lx_status lx_store_reader_open(lx_store *store, const lx_reading *reading, lx_store_reader **reader,
+                               lx_error *error);
+void lx_store_reader_close(lx_store_reader *reader);
+
+/* The next block's record, good until the next call, or NULL if there is none for now. Does not wait. */
+lx_status lx_store_reader_peek(lx_store_reader *reader, const lx_record **block, lx_error *error);
+/* Moves past the block just peeked at, adding it to `blocks` for lx_blocks_unpack unless that is NULL. */
+lx_status lx_store_reader_take(lx_store_reader *reader, lx_buffer *blocks, lx_error *error);
+/* After a peek gave NULL: whether no block will ever follow. */
+bool lx_store_reader_is_done(const lx_store_reader *reader);
+/* For a following reader that is not done: sleeps until another peek is worth while, or until
+ * `interrupt`, a descriptor or -1, is readable. */
+lx_status lx_store_reader_wait(lx_store_reader *reader, int interrupt, lx_error *error);
+/* Where a reader would start in order to go on from here. Positions only grow. */
+uint64_t lx_store_reader_position(const lx_store_reader *reader);
+
+/* The position after the last commit, and that commit's receive time: for progress and lag. */
+lx_status lx_store_end(lx_store *store, uint64_t *position, int64_t *receive_time, lx_error *error);
+
+/* The sequence number of the shard's first block received at or after `time`, or else of its next one.
+ * INT64_MIN gives its begin cursor and INT64_MAX its end cursor. */
+lx_status lx_store_cursor(lx_store *store, uint16_t shard, int64_t time, uint64_t *sequence, lx_error *error);
+
+#endif
