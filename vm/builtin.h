@@ -159,6 +159,17 @@ static inline lx_status lx_call_assign(lx_call *call, lx_name name, lx_value val
     return lx_row_set(call->batch, call->row, name, text, mode);
 }
 
+/* For `prepare`: sets `texts[first]` to `texts[last]` to those arguments as text, None as the empty text. */
+static inline lx_status lx_prepare_texts(lx_preparation *preparation, const lx_value *arguments, size_t first,
+                                         size_t last, lx_text *texts) {
+    lx_status status = LX_OK;
+    for (size_t index = first; status == LX_OK && index <= last; index++) {
+        preparation->culprit = index;
+        status = lx_to_text_or_empty(preparation->arena, arguments[index], &texts[index], preparation->error);
+    }
+    return status;
+}
+
 /* The text that `buffer`, which grew in `call->arena`, holds. */
 static inline lx_status lx_result_text(const lx_buffer *buffer, lx_value *result) {
     *result = lx_string(lx_buffer_text(buffer));

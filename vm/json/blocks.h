@@ -2,12 +2,11 @@
 #ifndef LX_JSON_BLOCKS_H
 #define LX_JSON_BLOCKS_H
 
-#include <simde/x86/sse2.h>
 #if defined(__x86_64__)
 #include <immintrin.h>
 #endif
 
-#include "grammar/base/text.h"
+#include "vm/values/chunk.h"
 
 enum { LX_JSON_BLOCK = 64 };
 
@@ -18,19 +17,9 @@ typedef struct lx_json_block {
 
 typedef lx_json_block lx_json_classifier(const char *bytes);
 
-static inline simde__m128i lx_load_128(const void *bytes) {
-    return simde_mm_loadu_si128((const simde__m128i *)bytes);
-}
-
-static inline uint32_t lx_bits_of(simde__m128i bytes) {
-    return (uint32_t)simde_mm_movemask_epi8(bytes);
-}
-
-static inline lx_json_block lx_json_classify_16(simde__m128i bytes) {
-    simde__m128i clamped = simde_mm_min_epu8(bytes, simde_mm_set1_epi8(0x1F));
-    return (lx_json_block){lx_bits_of(simde_mm_cmpeq_epi8(bytes, simde_mm_set1_epi8('"'))),
-                           lx_bits_of(simde_mm_cmpeq_epi8(bytes, simde_mm_set1_epi8('\\'))),
-                           lx_bits_of(simde_mm_cmpeq_epi8(bytes, clamped)), lx_bits_of(bytes)};
+static inline lx_json_block lx_json_classify_16(lx_chunk bytes) {
+    return (lx_json_block){lx_chunk_bits(lx_chunk_is(bytes, '"')), lx_chunk_bits(lx_chunk_is(bytes, '\\')),
+                           lx_chunk_bits(lx_chunk_within(bytes, 0, 0x1F)), lx_chunk_bits(bytes)};
 }
 
 static inline lx_json_block lx_json_join_blocks(lx_json_block low, lx_json_block high, unsigned shift) {
@@ -43,7 +32,7 @@ static inline lx_json_block lx_json_classify_baseline(const char *bytes) {
     lx_json_block block = {0};
 #pragma GCC unroll 4
     for (unsigned at = 0; at < LX_JSON_BLOCK; at += 16) {
-        block = lx_json_join_blocks(block, lx_json_classify_16(lx_load_128(bytes + at)), at);
+        block = lx_json_join_blocks(block, lx_json_classify_16(lx_chunk_load(bytes + at)), at);
     }
     return block;
 }
@@ -94,18 +83,13 @@ static inline uint64_t lx_json_escape_starts(uint64_t backslashes) {
 /* Copies the start of `text`, up to the first byte that JSON must escape, and gives its length.
  * `out` has room for 16 bytes more than the text. */
 static inline size_t lx_json_copy_plain(char *out, lx_text text) {
-    char spare[LX_JSON_BLOCK];
-    for (size_t at = 0; at < text.length; at += 16) {
-        const char *next = text.bytes + at;
-        if (LX_UNLIKELY(!lx_can_overread(next, 16)) && text.length - at < 16) {
-            next = lx_json_readable_block(next, text.length - at, spare);
-        }
-        simde__m128i bytes = lx_load_128(next);
-        simde_mm_storeu_si128((simde__m128i *)(void *)(out + at), bytes);
-        lx_json_block block = lx_json_classify_16(bytes);
-        uint64_t stops = block.quotes | block.backslashes | block.controls;
-        size_t stop = at + (size_t)__builtin_ctzll(stops | (uint64_t)1 << 16);
-        if (stop < LX_MIN(text.length, at + 16)) return stop;
+    for (size_t at = 0; at < text.length; at += LX_CHUNK_SIZE) {
+        lx_chunk bytes = lx_chunk_at(text, at);
+        lx_chunk_store(out + at, bytes);
+        unsigned stops = lx_chunk_bits(lx_chunk_is(bytes, '"') | lx_chunk_is(bytes, '\\') |
+                                       lx_chunk_within(bytes, 0, 0x1F));
+        size_t stop = at + (size_t)__builtin_ctz(stops | 1U << LX_CHUNK_SIZE);
+        if (stop < LX_MIN(text.length, at + LX_CHUNK_SIZE)) return stop;
     }
     return text.length;
 }

@@ -58,9 +58,7 @@ static bool scan_field(lx_json_scanner *scanner, lx_name name, lx_field *field) 
 
 /* The length of an unsigned number without exponent that ends within 16 bytes; otherwise 0. */
 LX_INLINE size_t short_number_length(const char *start) {
-    simde__m128i values = simde_mm_sub_epi8(lx_load_128(start), simde_mm_set1_epi8('0'));
-    uint32_t others =
-        ~lx_bits_of(simde_mm_cmpeq_epi8(values, simde_mm_min_epu8(values, simde_mm_set1_epi8(9))));
+    uint32_t others = ~lx_chunk_bits(lx_chunk_within(lx_chunk_load(start), '0', '9'));
     size_t length = (size_t)__builtin_ctz(others);
     if ((length == 0) | (length == 16) | ((start[0] == '0') & (length > 1))) return 0;
     if (start[length] == '.') {
@@ -100,7 +98,7 @@ LX_INLINE bool take_value(lx_json_scanner *scanner, cursor *here, size_t start, 
 }
 
 LX_INLINE uint32_t equal_bits(const char *a, const char *b) {
-    return lx_bits_of(simde_mm_cmpeq_epi8(lx_load_128(a), lx_load_128(b)));
+    return lx_chunk_bits(simde_mm_cmpeq_epi8(lx_chunk_load(a), lx_chunk_load(b)));
 }
 
 LX_INLINE bool is_as_expected(const expectation *next, const char *text) {
@@ -113,7 +111,7 @@ LX_INLINE bool is_as_expected(const expectation *next, const char *text) {
 
 static void read_expected(lx_json_members *members, lx_json_scanner *scanner, uint32_t expected) {
     const expectation *next = LX_ITEMS(members->expected, expectation);
-    uint32_t *places = LX_ITEMS(members->places, uint32_t), count = 0;
+    uint32_t *places = LX_ITEMS(members->places.numbers, uint32_t), count = 0;
     lx_field *field = members->fields;
     cursor here = cursor_of(scanner);
     for (; count < expected && is_as_expected(next, here.text + here.at); count++, field++, next++) {
@@ -134,15 +132,7 @@ static lx_name intern_key(lx_json_members *members, lx_json_scanner *scanner, lx
     lx_name name = lx_names_intern(names, key);
     if (name == LX_NO_NAME) return name;
     if (members->marks_seen) lx_name_entry_of(names, name)->seen = true;
-    size_t size = ((size_t)name + 1) * sizeof(uint32_t);
-    if (size > members->places.length) {
-        size_t extra = size - members->places.length;
-        char *fresh = lx_buffer_reserve(&members->places, extra);
-        if (fresh == NULL) return LX_NO_NAME;
-        memset(fresh, 0, extra);
-        members->places.length = size;
-    }
-    return name;
+    return lx_name_memo_at(&members->places, names, name) == NULL ? LX_NO_NAME : name;
 }
 
 LX_INLINE lx_name look_up_key(lx_json_members *members, lx_json_scanner *scanner, lx_names *names,
@@ -162,7 +152,7 @@ LX_INLINE lx_name look_up_key(lx_json_members *members, lx_json_scanner *scanner
 
 /* Where the fields so far have `name`, or `count` if they do not. */
 LX_INLINE uint32_t place_of(const lx_json_members *members, uint32_t count, lx_name name) {
-    uint32_t place = LX_ITEMS(members->places, uint32_t)[name];
+    uint32_t place = LX_ITEMS(members->places.numbers, uint32_t)[name];
     /* Whether a stale place is in range is a toss-up, so that is not branched on. */
     place = LX_MIN(place, count);
     return ((place < count) & (members->fields[place].name == name)) ? place : count;
@@ -183,7 +173,7 @@ static void read_unordered(lx_json_members *members, lx_json_scanner *scanner, l
         if (place_of(members, count, name) != count) break;
         size_t start = close + 2 + (text[close + 2] == ' ');
         if (!take_value(scanner, &here, start, name, &members->fields[count])) break;
-        LX_ITEMS(members->places, uint32_t)[name] = count;
+        LX_ITEMS(members->places.numbers, uint32_t)[name] = count;
     }
     members->count = count;
     if (scanner->problem == NULL) leave_cursor(scanner, here);
@@ -256,7 +246,7 @@ static lx_status read_member(lx_json_members *members, lx_json_scanner *scanner,
         lx_json_refuse(scanner, "an object has more than 1000000 keys");
         return LX_FAILED;
     }
-    LX_ITEMS(members->places, uint32_t)[name] = members->count++;
+    LX_ITEMS(members->places.numbers, uint32_t)[name] = members->count++;
     if (members->is_learning) learn(members, gap, name);
     return LX_OK;
 }
@@ -295,16 +285,16 @@ static __attribute__((noinline)) lx_status read_rest(lx_json_members *members, l
     return scanner->problem == NULL ? LX_OK : LX_FAILED;
 }
 
-/* Also recovers from buffers that ran out of memory. */
 LX_COLD static void forget_names(lx_json_members *members, uint32_t epoch) {
-    lx_json_members_free(members);
+    members->expected.length = members->places.numbers.length = 0;
+    members->pause = 0;
     memset(members->short_keys, 0, sizeof members->short_keys);
-    members->epoch = epoch;
+    members->places.epoch = epoch;
 }
 
 lx_status lx_json_read_members(lx_json_members *members, lx_json_scanner *scanner, lx_batch *batch,
                                uint32_t spare) {
-    if (LX_UNLIKELY(members->epoch != batch->names.epoch || members->places.failed)) {
+    if (LX_UNLIKELY(members->places.epoch != batch->names.epoch)) {
         forget_names(members, batch->names.epoch);
     }
     uint32_t expected = (uint32_t)LX_ITEM_COUNT(members->expected, expectation);
@@ -330,6 +320,6 @@ lx_status lx_json_read_members(lx_json_members *members, lx_json_scanner *scanne
 
 void lx_json_members_free(lx_json_members *members) {
     lx_buffer_free(&members->expected);
-    lx_buffer_free(&members->places);
+    lx_buffer_free(&members->places.numbers);
     lx_arena_free(&members->scratch);
 }

@@ -3,6 +3,7 @@
 #define LX_JSON_MEMBERS_H
 
 #include "vm/events/batch.h"
+#include "vm/events/name_memo.h"
 #include "vm/json/scanner.h"
 
 enum { LX_MOST_MEMBERS = 1000000, LX_SHORT_KEY_SLOTS = 1024 };
@@ -21,12 +22,11 @@ typedef struct lx_json_members {
     bool marks_seen; /* set by the owner if every key is a field of an event */
 
     uint32_t capacity;
-    uint32_t epoch;
     uint32_t pause;   /* misses to go before anything is learnt again */
     bool has_missed;  /* the last object was not as expected */
     bool is_learning; /* the members of this object become what is expected of the next */
     lx_buffer expected;
-    lx_buffer places; /* uint32_t by name: where the last object has it, if it does */
+    lx_name_memo places; /* where the last object has each name, if it does */
     lx_arena scratch;
     lx_short_key short_keys[LX_SHORT_KEY_SLOTS];
 } lx_json_members;

@@ -16,6 +16,13 @@ LX_COLD lx_status lx_fail_type(lx_error *error, const char *wanted, lx_value val
 
 /* The text that assigning `value` would store. None and tables fail. */
 lx_status lx_to_text(lx_arena *arena, lx_value value, lx_text *text, lx_error *error);
+
+/* The same, but None gives the empty text. */
+static inline lx_status lx_to_text_or_empty(lx_arena *arena, lx_value value, lx_text *text, lx_error *error) {
+    *text = value.type == LX_NONE ? LX_LITERAL("") : lx_value_text(value);
+    return value.type == LX_NONE || value.type == LX_TEXT ? LX_OK : lx_to_text(arena, value, text, error);
+}
+
 /* An LX_INTEGER or LX_FLOAT, from one of these, a bool, or a string that spells one. */
 lx_status lx_to_number(lx_value value, lx_value *number, lx_error *error);
 /* As lx_to_number, but a float fails. */

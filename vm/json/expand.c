@@ -1,0 +1,259 @@
+/* Turning the leaves of a JSON value into fields. A walk over the parsed value does it all; the usual
+ * case, an object's own members, is read as events are and builds no tree. */
+#include "vm/json/expand.h"
+
+#include "vm/json/escape.h"
+#include "vm/json/members.h"
+#include "vm/json/parse.h"
+#include "vm/values/number.h"
+
+/* One thread's state for one call in the rule. */
+typedef struct expander {
+    lx_call *call;
+    const lx_json_expansion *expansion;
+    lx_json_members *members;
+    lx_name root;
+    lx_name_memo outputs; /* 1 + the field that a leaf of the root object goes to, or 1 + LX_NO_NAME */
+    lx_name_memo places;  /* where `leaves` has a field, if it does */
+    lx_buffer leaves;     /* lx_field */
+    lx_buffer parents;    /* lx_text */
+} expander;
+
+static lx_status visit(expander *self, lx_text own, lx_value value);
+
+static size_t level_of(const expander *self) {
+    return LX_ITEM_COUNT(self->parents, lx_text);
+}
+
+static lx_status render(const expander *self, const lx_name_template *template, lx_text own, lx_text *name) {
+    return lx_name_template_render(template, self->call->arena, LX_ITEMS(self->parents, lx_text),
+                                   level_of(self), own, name);
+}
+
+static lx_status apply_filter(lx_call *call, const lx_regex_filter *filter, lx_text text, bool *is_kept) {
+    return lx_regex_filter_test(filter, call->regex_scratch, text, is_kept, call->error);
+}
+
+/* The field for a leaf of the innermost parent; LX_NO_NAME if the leaf is left out. */
+static lx_status name_leaf(expander *self, lx_text own, lx_name *name) {
+    const lx_json_expansion *expansion = self->expansion;
+    *name = LX_NO_NAME;
+    if (expansion->nodes.include == NULL && !lx_name_is_allowed(own)) return LX_OK;
+    bool is_kept;
+    lx_status status = apply_filter(self->call, &expansion->nodes, own, &is_kept);
+    lx_text text;
+    if (status == LX_OK && is_kept &&
+        (expansion->paths.include != NULL || expansion->paths.exclude != NULL)) {
+        status = render(self, &expansion->path, own, &text);
+        if (status == LX_OK) status = apply_filter(self->call, &expansion->paths, text, &is_kept);
+    }
+    if (status != LX_OK || !is_kept) return status;
+    status = render(self, &expansion->leaf, own, &text);
+    if (status != LX_OK || text.bytes == NULL) return status;
+    *name = lx_names_intern(&self->call->batch->names, text);
+    return *name == LX_NO_NAME ? LX_OUT_OF_MEMORY : LX_OK;
+}
+
+/* The last leaf of a name takes the place of the first. */
+LX_INLINE lx_status collect(expander *self, lx_field leaf) {
+    uint32_t *place = lx_name_memo_at(&self->places, &self->call->batch->names, leaf.name);
+    if (place == NULL) return LX_OUT_OF_MEMORY;
+    size_t count = LX_ITEM_COUNT(self->leaves, lx_field);
+    if (*place < count && LX_ITEMS(self->leaves, lx_field)[*place].name == leaf.name) {
+        LX_ITEMS(self->leaves, lx_field)[*place] = leaf;
+        return LX_OK;
+    }
+    *place = (uint32_t)count;
+    lx_buffer_add(&self->leaves, &leaf, sizeof leaf);
+    return lx_buffer_status(&self->leaves);
+}
+
+static lx_status collect_value(expander *self, lx_name name, lx_value value) {
+    lx_text text;
+    lx_status status = lx_to_text_or_empty(self->call->arena, value, &text, self->call->error);
+    if (status != LX_OK) return status;
+    return collect(self, (lx_field){text.bytes, (uint32_t)text.length, name & LX_NO_NAME, 0});
+}
+
+static lx_status visit_element(expander *self, size_t index, lx_value value) {
+    char *digits = lx_arena_allocate(self->call->arena, LX_NUMBER_ROOM);
+    if (digits == NULL) return LX_OUT_OF_MEMORY;
+    lx_text own = {digits, lx_format_unsigned(index, digits)};
+    lx_arena_shrink(self->call->arena, digits, own.length);
+    lx_status status = render(self, &self->expansion->element, own, &own);
+    return status != LX_OK || own.bytes == NULL ? status : visit(self, own, value);
+}
+
+static lx_status visit_children(expander *self, lx_value value) {
+    lx_status status = LX_OK;
+    for (size_t index = 0; status == LX_OK && index < value.length; index++) {
+        status = value.type == LX_DICT ? visit(self, lx_dict_key(value, index), lx_dict_value(value, index))
+                                       : visit_element(self, index, value.items[index]);
+    }
+    return status;
+}
+
+static bool is_expandable(const expander *self, lx_value value) {
+    return value.type == LX_DICT || (value.type == LX_LIST && self->expansion->expands_arrays);
+}
+
+static lx_status visit(expander *self, lx_text own, lx_value value) {
+    if (level_of(self) >= self->expansion->depth || !is_expandable(self, value)) {
+        lx_name name;
+        lx_status status = name_leaf(self, own, &name);
+        return status != LX_OK || name == LX_NO_NAME ? status : collect_value(self, name, value);
+    }
+    lx_buffer_add(&self->parents, &own, sizeof own);
+    if (self->parents.failed) return LX_OUT_OF_MEMORY;
+    lx_status status = visit_children(self, value);
+    self->parents.length -= sizeof own;
+    return status;
+}
+
+/* Whether a writer can copy from one to the other: only `,"name":"` fits between them. */
+static bool is_adjacent(const lx_field *before, const lx_field *leaf, const lx_names *names) {
+    uintptr_t end = (uintptr_t)before->bytes + before->length + 1;
+    return (before->flags | LX_FIELD_CHAINED) == (LX_FIELD_JSON | LX_FIELD_CHAINED) &&
+           end + lx_name_entry_of(names, leaf->name)->json_length == (uintptr_t)leaf->bytes;
+}
+
+/* A string that is new to the row stays marked as JSON, which spares the writer escaping it. */
+static lx_status write_leaves(expander *self, lx_mode mode) {
+    lx_batch *batch = self->call->batch;
+    uint32_t row = self->call->row;
+    size_t count = LX_ITEM_COUNT(self->leaves, lx_field);
+    lx_status status = lx_row_reserve(batch, row, count);
+    const lx_field *leaves = LX_ITEMS(self->leaves, lx_field), *before = NULL;
+    for (size_t index = 0; status == LX_OK && index < count; index++) {
+        lx_field leaf = leaves[index];
+        if (leaf.length == 0 || lx_row_find_any(batch, row, leaf.name) != NULL) {
+            status = lx_row_set(batch, row, leaf.name, (lx_text){leaf.bytes, leaf.length}, mode);
+            before = NULL;
+        } else {
+            if (before == NULL || !is_adjacent(before, &leaf, &batch->names)) leaf.flags &= LX_FIELD_JSON;
+            status = lx_row_append(batch, row, leaf);
+            before = &leaves[index];
+        }
+    }
+    return status;
+}
+
+static expander *begin(lx_call *call, const lx_json_expansion *expansion, lx_name root) {
+    expander *self = call->local->state;
+    if (LX_UNLIKELY(self == NULL)) {
+        lx_arena *arena = &call->local->arena;
+        self = call->local->state = LX_NEW(arena, expander, 1);
+        if (self == NULL) return NULL;
+        self->outputs.numbers.arena = self->places.numbers.arena = arena;
+        self->leaves.arena = self->parents.arena = arena;
+    }
+    if (self->root != root) self->outputs.numbers.length = 0;
+    self->call = call;
+    self->expansion = expansion;
+    self->root = root;
+    self->leaves.length = self->parents.length = 0;
+    lx_text name = lx_name_text(&call->batch->names, root);
+    lx_buffer_add(&self->parents, &name, sizeof name);
+    return self->parents.failed ? NULL : self;
+}
+
+lx_status lx_json_expand_value(lx_call *call, const lx_json_expansion *expansion, lx_name root,
+                               lx_value value, lx_mode mode) {
+    expander *self = begin(call, expansion, root);
+    if (self == NULL) return LX_OUT_OF_MEMORY;
+    lx_status status = is_expandable(self, value) ? visit_children(self, value) : LX_OK;
+    return status == LX_OK ? write_leaves(self, mode) : status;
+}
+
+/* As name_leaf, remembered for each key of the root object. */
+LX_INLINE lx_status name_member(expander *self, lx_name key, lx_name *name) {
+    const lx_names *names = &self->call->batch->names;
+    uint32_t *known = lx_name_memo_at(&self->outputs, names, key);
+    if (known == NULL) return LX_OUT_OF_MEMORY;
+    if (LX_UNLIKELY(*known == 0)) {
+        lx_name fresh;
+        lx_status status = name_leaf(self, lx_name_text(names, key), &fresh);
+        if (status != LX_OK) return status;
+        *known = fresh + 1;
+    }
+    *name = *known - 1;
+    return LX_OK;
+}
+
+/* Integers and booleans are stored as they are written, except -0. */
+static bool is_verbatim(lx_text json) {
+    if (json.bytes[0] == 't' || json.bytes[0] == 'f') return true;
+    for (size_t at = json.bytes[0] == '-'; at < json.length; at++) {
+        if (!lx_is_digit(json.bytes[at])) return false;
+    }
+    return !lx_text_is(json, "-0");
+}
+
+static lx_status collect_unusual(expander *self, lx_name name, const lx_field *member) {
+    lx_text json = lx_field_json(member);
+    lx_value value = lx_string(json);
+    lx_status status = LX_OK;
+    if ((member->flags & LX_FIELD_ESCAPED) != 0) {
+        status = lx_json_unescape_with(self->call->batch->simd, self->call->arena, json, 0, &json);
+        value = lx_string(json);
+    } else if (!is_verbatim(json)) {
+        status = lx_json_parse(self->call->arena, json, &value, self->call->error);
+    }
+    return status == LX_OK ? collect_value(self, name, value) : status;
+}
+
+static lx_status visit_nested(expander *self, const lx_field *member) {
+    lx_value value;
+    lx_status status = lx_json_parse(self->call->arena, lx_field_json(member), &value, self->call->error);
+    return status == LX_OK ? visit(self, lx_name_text(&self->call->batch->names, member->name), value)
+                           : status;
+}
+
+LX_INLINE lx_status visit_member(expander *self, const lx_field *member) {
+    if ((member->flags & LX_FIELD_BARE) != 0 && (member->bytes[0] == '{' || member->bytes[0] == '[')) {
+        return visit_nested(self, member);
+    }
+    lx_name name;
+    lx_status status = name_member(self, member->name, &name);
+    if (status != LX_OK || name == LX_NO_NAME) return status;
+    if ((member->flags & (LX_FIELD_BARE | LX_FIELD_ESCAPED)) != 0) return collect_unusual(self, name, member);
+    if (name == member->name) return collect(self, *member);
+    return collect(self, (lx_field){member->bytes, member->length, name & LX_NO_NAME, LX_FIELD_JSON});
+}
+
+static void free_members(void *members) {
+    lx_json_members_free(members);
+}
+
+static lx_status expand_object(expander *self, lx_text json, lx_mode mode) {
+    lx_batch *batch = self->call->batch;
+    if (LX_UNLIKELY(self->members == NULL)) {
+        lx_arena *arena = &self->call->local->arena;
+        lx_json_members *members = LX_NEW(arena, lx_json_members, 1);
+        if (members == NULL || !lx_arena_own(arena, free_members, members)) return LX_OUT_OF_MEMORY;
+        self->members = members;
+    }
+    lx_json_scanner scanner;
+    lx_json_start(&scanner, json, LX_JSON_PYTHON, batch->simd);
+    lx_status status = lx_json_read_members(self->members, &scanner, batch, 0);
+    if (status == LX_OUT_OF_MEMORY) return status;
+    if (!lx_json_finish(&scanner)) return LX_OK;
+    const lx_field *member = self->members->fields, *end = member + self->members->count;
+    for (; status == LX_OK && member < end; member++) status = visit_member(self, member);
+    return status == LX_OK ? write_leaves(self, mode) : status;
+}
+
+lx_status lx_json_expand_text(lx_call *call, const lx_json_expansion *expansion, lx_name root, lx_text json,
+                              bool is_padded, lx_mode mode) {
+    /* Longer text could hold more keys than an event may, which is no fault here. */
+    bool is_short = json.length - 1 < (size_t)LX_MOST_MEMBERS * sizeof "\"\":0";
+    if (is_short && json.bytes[0] == '{' && call->batch->simd != LX_SIMD_NONE) {
+        expander *self = begin(call, expansion, root);
+        if (!is_padded) json.bytes = lx_arena_copy(call->arena, json);
+        return self == NULL || json.bytes == NULL ? LX_OUT_OF_MEMORY : expand_object(self, json, mode);
+    }
+    lx_value value;
+    lx_status status = lx_json_parse(call->arena, json, &value, NULL);
+    if (status != LX_OK) return status == LX_FAILED ? LX_OK : status;
+    return lx_json_expand_value(call, expansion, root, value, mode);
+}
