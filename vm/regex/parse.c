@@ -3,8 +3,6 @@
 #include "grammar/base/utf8.h"
 #include "vm/regex/parser.h"
 
-enum { LONGEST_PATTERN = 1 << 20 };
-
 lx_regex_node *lx_parser_refuse(lx_regex_parser *parser, const char *reason) {
     if (parser->status == LX_OK) {
         size_t place = lx_utf8_count(lx_text_slice(parser->pattern, 0, parser->item_start)) + 1;
@@ -140,7 +138,7 @@ lx_regex_node *lx_parse_alternation(lx_regex_parser *parser) {
 }
 
 lx_status lx_regex_parse(lx_arena *arena, lx_text pattern, const lx_regex_tree **tree, lx_error *error) {
-    if (pattern.length > LONGEST_PATTERN) {
+    if (pattern.length > LX_LONGEST_PATTERN) {
         return lx_fail(error, LX_INVALID, "the regular expression is longer than 1 MiB");
     }
     lx_regex_tree *parsed = LX_NEW(arena, lx_regex_tree, 1);

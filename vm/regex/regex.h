@@ -47,11 +47,19 @@ typedef struct lx_regex_matches {
     lx_text value;
     const size_t *offsets; /* start and end of each group; LX_NOT_FOUND for one that took no part */
     size_t position;
+    lx_status status; /* for lx_regex_find */
     bool knows_alphabet, is_ascii, was_empty;
 } lx_regex_matches;
 
 /* Moves to the next match. Fails as lx_regex_test does. */
 lx_status lx_regex_next(lx_regex_matches *matches, bool *found, lx_error *error);
+
+/* The same for a loop, after which `matches->status` says whether it ended in a failure. */
+static inline bool lx_regex_find(lx_regex_matches *matches, lx_error *error) {
+    bool found = false;
+    matches->status = lx_regex_next(matches, &found, error);
+    return found;
+}
 
 /* Group 0 is the whole match. `bytes` is NULL if the group took no part. */
 static inline lx_text lx_regex_group(const lx_regex_matches *matches, uint32_t group) {

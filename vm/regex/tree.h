@@ -66,7 +66,8 @@ struct lx_regex_tree {
 };
 
 /* PCRE2 counts no higher in one repeat, so a longer one of a set is written in parts. */
-enum { LX_LARGEST_COUNT = 65535, LX_LARGEST_SET_COUNT = 1000000, LX_DEEPEST_PATTERN = 200 };
+enum { LX_LARGEST_COUNT = 65535, LX_LARGEST_SET_COUNT = 1000000 };
+enum { LX_DEEPEST_PATTERN = 200, LX_LONGEST_PATTERN = 1 << 20 };
 
 /* Adds `{least,most}` or its short form. */
 void lx_regex_write_count(uint32_t least, uint32_t most, lx_buffer *out);

@@ -1,0 +1,89 @@
+/* e_match, e_match_all and e_match_any. */
+#include "vm/regex/arguments.h"
+
+typedef struct field_test {
+    const lx_regex *regex;
+    lx_text literal; /* spares a call when `bytes` is not NULL */
+} field_test;
+
+/* The arguments are pairs of a key and a regex, and then `full`. */
+static lx_status prepare_tests(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                               const void **prepared) {
+    field_test *tests = LX_NEW(preparation->arena, field_test, count / 2);
+    if (tests == NULL) return LX_OUT_OF_MEMORY;
+    lx_regex_anchor anchor = lx_is_true(arguments[count - 1]) ? LX_REGEX_WHOLE : LX_REGEX_ANYWHERE;
+    for (size_t pair = 0; pair < count / 2; pair++) {
+        lx_status status = lx_prepare_regex(preparation, arguments, 2 * pair + 1, anchor, &tests[pair].regex);
+        if (status != LX_OK) return status;
+        lx_regex_literal(tests[pair].regex, &tests[pair].literal);
+    }
+    *prepared = tests;
+    return LX_OK;
+}
+
+static lx_status check_test(lx_preparation *preparation, size_t index, size_t count, lx_value argument) {
+    (void)count;
+    return index % 2 == 1 ? lx_check_regex(preparation, argument) : LX_OK;
+}
+
+LX_INLINE lx_status test_field(lx_call *call, lx_value key, const field_test *test, lx_value *result) {
+    lx_text value;
+    lx_status status = lx_row_get(call->batch, call->row, lx_name_of(key), &value);
+    *result = lx_bool(false);
+    if (status != LX_OK || value.bytes == NULL) return status;
+    if (test->literal.bytes != NULL) {
+        result->integer = lx_text_equal(value, test->literal);
+        return LX_OK;
+    }
+    bool matched = false;
+    status = lx_regex_test(test->regex, call->regex_scratch, value, &matched, call->error);
+    result->integer = matched;
+    return status;
+}
+
+LX_INLINE lx_status match_one(lx_call *call, const lx_value *arguments, lx_value *result) {
+    return test_field(call, arguments[0], call->prepared, result);
+}
+
+LX_FUNCTION(e_match, match_one, (LX_TAKES_SOURCE, LX_TAKES_PREPARED, LX_TAKES_PREPARED),
+            .signature = "(key, regular_expression, full=True)", .flags = LX_READS_EVENT,
+            .prepare = prepare_tests, .check = check_test,
+            .summary = "Whether the whole of a field matches a regular expression, or with full=False any "
+                       "part of it. A missing field never matches.",
+            .example = {"e_match('status', r'5\\d\\d')", "true", "{\"status\":\"503\"}"});
+
+/* Tests pair after pair until one gives `decisive`. */
+LX_INLINE lx_status match_until(lx_call *call, const lx_value *arguments, bool decisive, lx_value *result) {
+    const field_test *tests = call->prepared;
+    for (size_t pair = 0; pair < call->argument_count / 2; pair++) {
+        lx_status status = test_field(call, arguments[2 * pair], &tests[pair], result);
+        if (status != LX_OK || result->integer == decisive) return status;
+    }
+    return LX_OK;
+}
+
+static lx_status match_all(lx_call *call, const lx_value *arguments, lx_value *result) {
+    return match_until(call, arguments, false, result);
+}
+
+LX_VARIADIC_FUNCTION(e_match_all, match_all, 2,
+                     (LX_TAKES_SOURCE, LX_TAKES_PREPARED, LX_TAKES_SOURCE, LX_TAKES_PREPARED,
+                      LX_TAKES_PREPARED),
+                     .signature = "(key1, regex1, ..., full=True)", .repeat = 2, .flags = LX_READS_EVENT,
+                     .prepare = prepare_tests, .check = check_test,
+                     .summary = "Whether e_match holds for every pair of a field and a regular expression.",
+                     .example = {"e_match_all('status', '200', 'method', 'GET|HEAD')", "false",
+                                 "{\"status\":\"200\",\"method\":\"PUT\"}"});
+
+static lx_status match_any(lx_call *call, const lx_value *arguments, lx_value *result) {
+    return match_until(call, arguments, true, result);
+}
+
+LX_VARIADIC_FUNCTION(
+    e_match_any, match_any, 2,
+    (LX_TAKES_SOURCE, LX_TAKES_PREPARED, LX_TAKES_SOURCE, LX_TAKES_PREPARED, LX_TAKES_PREPARED),
+    .signature = "(key1, regex1, ..., full=True)", .repeat = 2, .flags = LX_READS_EVENT,
+    .prepare = prepare_tests, .check = check_test,
+    .summary = "Whether e_match holds for at least one pair of a field and a regular expression.",
+    .example = {"e_match_any('status', '200', 'method', 'GET|HEAD')", "true",
+                "{\"status\":\"200\",\"method\":\"PUT\"}"});

@@ -1,0 +1,132 @@
+/* e_kv and e_kv_delimit. */
+#include "vm/builtins/extraction/found_pair.h"
+#include "vm/regex/arguments.h"
+#include "vm/regex/pairs.h"
+
+/* `call->names` numbers the source fields. */
+typedef struct pair_plan {
+    lx_pair_style style;
+    uint32_t source_count;
+} pair_plan;
+
+static lx_status prepare_sources(lx_preparation *preparation, const lx_value *key, pair_plan *plan) {
+    const lx_value *names = key->type == LX_LIST ? key->items : key;
+    size_t count = key->type == LX_LIST ? key->length : 1;
+    for (size_t index = 0; index < count; index++) {
+        if (names[index].type == LX_NONE) continue;
+        lx_text name = {0};
+        lx_status status = lx_to_text(preparation->arena, names[index], &name, preparation->error);
+        if (status != LX_OK) return status;
+        plan->source_count = lx_prepare_source(preparation, name) + 1;
+    }
+    return LX_OK;
+}
+
+/* Both functions take their fields and then two texts that say how pairs are written. */
+static lx_status prepare_pairs(lx_preparation *preparation, const lx_value *arguments, bool is_delimited,
+                               const void **prepared) {
+    pair_plan *plan = LX_NEW(preparation->arena, pair_plan, 1);
+    if (plan == NULL) return LX_OUT_OF_MEMORY;
+    *prepared = plan;
+    lx_text first = {0}, second = {0};
+    lx_status status = prepare_sources(preparation, &arguments[0], plan);
+    if (status == LX_OK)
+        status = lx_prepare_text(preparation, arguments, 1, is_delimited ? "pair_sep" : "sep", &first);
+    if (status == LX_OK)
+        status = lx_prepare_text(preparation, arguments, 2, is_delimited ? "kv_sep" : "quote", &second);
+    if (status != LX_OK) return status;
+    preparation->culprit = LX_NOT_FOUND;
+    if (is_delimited) return lx_pair_style_of_delimiters(preparation, first, second, &plan->style);
+    return lx_pair_style_of_words(preparation, first, second, lx_is_true(arguments[3]), &plan->style);
+}
+
+static lx_status prepare_words(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                               const void **prepared) {
+    (void)count;
+    return prepare_pairs(preparation, arguments, false, prepared);
+}
+
+static lx_status prepare_delimited(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                                   const void **prepared) {
+    (void)count;
+    return prepare_pairs(preparation, arguments, true, prepared);
+}
+
+static lx_status check_delimited(lx_preparation *preparation, size_t index, size_t count, lx_value argument) {
+    (void)count;
+    return index == 2 ? lx_check_regex(preparation, argument) : LX_OK;
+}
+
+static lx_status write_affixed(lx_call *call, lx_pair pair, lx_text prefix, lx_text suffix, lx_mode mode) {
+    if (!lx_name_is_allowed(pair.key)) return LX_OK;
+    lx_buffer text = {.arena = call->arena};
+    lx_buffer_add_text(&text, prefix);
+    lx_buffer_add_text(&text, pair.key);
+    lx_buffer_add_text(&text, suffix);
+    lx_name name = text.failed ? LX_NO_NAME : lx_names_intern(&call->batch->names, lx_buffer_text(&text));
+    return name == LX_NO_NAME ? LX_OUT_OF_MEMORY : lx_row_set(call->batch, call->row, name, pair.value, mode);
+}
+
+/* `naming` is the prefix, the suffix and the mode. */
+static lx_status extract_pairs(lx_call *call, lx_text value, const lx_value *naming) {
+    const pair_plan *plan = call->prepared;
+    lx_text prefix = lx_value_text(naming[0]), suffix = lx_value_text(naming[1]);
+    lx_mode mode = lx_mode_of(naming[2]);
+    lx_regex_matches matches = lx_call_matches(call, plan->style.regex, value);
+    lx_status status = LX_OK;
+    for (size_t count = LX_PAIRS_AT_ONCE; status == LX_OK && count == LX_PAIRS_AT_ONCE;) {
+        lx_pair pairs[LX_PAIRS_AT_ONCE];
+        status = lx_find_pairs(&plan->style, &matches, call->arena, pairs, &count, call->error);
+        for (size_t index = 0; status == LX_OK && index < count; index++) {
+            status = prefix.length + suffix.length > 0
+                         ? write_affixed(call, pairs[index], prefix, suffix, mode)
+                         : lx_write_found_pair(call, pairs[index].key, pairs[index].value, mode);
+        }
+    }
+    return status;
+}
+
+LX_INLINE lx_status extract_from_sources(lx_call *call, const lx_value *naming) {
+    const pair_plan *plan = call->prepared;
+    lx_status status = LX_OK;
+    for (uint32_t index = 0; status == LX_OK && index < plan->source_count; index++) {
+        lx_text value;
+        status = lx_row_get(call->batch, call->row, call->names[index], &value);
+        if (status == LX_OK && value.bytes != NULL) status = extract_pairs(call, value, naming);
+    }
+    return status;
+}
+
+LX_INLINE lx_status extract_words(lx_call *call, const lx_value *arguments, lx_value *result) {
+    (void)result;
+    return extract_from_sources(call, &arguments[4]);
+}
+
+LX_FUNCTION(e_kv, extract_words,
+            (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_TEXT,
+             LX_TAKES_TEXT, LX_TAKES_MODE),
+            .signature = "(key, sep='=', quote='\"', escape=False, prefix='', suffix='', mode='fill-auto')",
+            .flags = LX_ACTION, .prepare = prepare_words, .check = lx_check_second_is_regex,
+            .summary =
+                "Writes each key=value pair found in a field, or in a list of fields; sep is a regular "
+                "expression. A value is in quotes, or is a run of word characters and . - % ~, so a bare "
+                "one stops at / : @ or a comma. Nothing is URL-decoded.",
+            .example = {"e_kv('uri')", "{\"uri\":\"/find?q=tea&page=2\",\"q\":\"tea\",\"page\":\"2\"}",
+                        "{\"uri\":\"/find?q=tea&page=2\"}"});
+
+LX_INLINE lx_status extract_delimited(lx_call *call, const lx_value *arguments, lx_value *result) {
+    (void)result;
+    return extract_from_sources(call, &arguments[3]);
+}
+
+LX_FUNCTION(e_kv_delimit, extract_delimited,
+            (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_TEXT, LX_TAKES_TEXT,
+             LX_TAKES_MODE),
+            .signature = "(key, pair_sep=r'\\s', kv_sep='=', prefix='', suffix='', mode='fill-auto')",
+            .flags = LX_ACTION, .prepare = prepare_delimited, .check = check_delimited,
+            .summary = "As e_kv, but a value runs up to any character of pair_sep, which is the inside of a "
+                       "character class, and is neither trimmed nor unquoted. A pair is cut at its last "
+                       "kv_sep, so a=b=c has no valid key and is skipped.",
+            .example = {"e_kv_delimit('line', pair_sep=';')",
+                        "{\"line\":\"at=10:30;path=/a b\",\"at\":\"10:30\",\"path\":\"/a b\"}",
+                        "{\"line\":\"at=10:30;path=/a b\"}"});

@@ -1,0 +1,187 @@
+/* regex_match, regex_select, regex_findall, regex_split and regex_replace. */
+#include "vm/regex/arguments.h"
+#include "vm/regex/template.h"
+#include "vm/values/dict.h"
+
+static lx_status prepare_anchored(lx_preparation *preparation, const lx_value *arguments,
+                                  lx_regex_anchor anchor, const void **prepared) {
+    const lx_regex *regex = NULL;
+    lx_status status = lx_prepare_regex(preparation, arguments, 1, anchor, &regex);
+    *prepared = regex;
+    return status;
+}
+
+static lx_status prepare_search(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                                const void **prepared) {
+    (void)count;
+    return prepare_anchored(preparation, arguments, LX_REGEX_ANYWHERE, prepared);
+}
+
+static lx_status prepare_match(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                               const void **prepared) {
+    (void)count;
+    return prepare_anchored(preparation, arguments,
+                            lx_is_true(arguments[2]) ? LX_REGEX_WHOLE : LX_REGEX_ANYWHERE, prepared);
+}
+
+LX_INLINE lx_status match(lx_call *call, const lx_value *arguments, lx_value *result) {
+    bool matched = false;
+    lx_status status = lx_regex_test(call->prepared, call->regex_scratch, lx_value_text(arguments[0]),
+                                     &matched, call->error);
+    *result = lx_bool(matched);
+    return status;
+}
+
+LX_FUNCTION(regex_match, match, (LX_TAKES_SUBJECT, LX_TAKES_PREPARED, LX_TAKES_PREPARED),
+            .signature = "(value, pattern, full=False)", .if_none = {.type = LX_BOOL},
+            .prepare = prepare_match, .check = lx_check_second_is_regex,
+            .summary =
+                "Whether the pattern is found anywhere in the value, or with full=True can match all of "
+                "it. None gives False.",
+            .example = {"regex_match('order 66', r'\\d+')", "true"});
+
+static lx_value group_or(const lx_regex_matches *matches, uint32_t group, lx_value absent) {
+    lx_text text = lx_regex_group(matches, group);
+    return text.bytes == NULL ? absent : lx_string(text);
+}
+
+LX_INLINE lx_status select_group(lx_call *call, const lx_value *arguments, lx_value *result) {
+    int64_t match_index = arguments[2].type == LX_NONE ? 0 : arguments[2].integer;
+    int64_t group_index = arguments[3].type == LX_NONE ? 0 : arguments[3].integer;
+    if (match_index < 0 || group_index < 0)
+        return lx_fail(call->error, LX_FAILED, "mi and gi cannot be negative");
+    uint32_t group_count = lx_regex_group_count(call->prepared);
+    *result = lx_none();
+    if (group_index >= LX_MAX(group_count, 1U)) return LX_OK;
+    lx_regex_matches matches = lx_call_matches(call, call->prepared, lx_value_text(arguments[0]));
+    do {
+        if (!lx_regex_find(&matches, call->error)) return matches.status;
+    } while (match_index-- > 0);
+    *result = group_or(&matches, group_count == 0 ? 0 : (uint32_t)group_index + 1, lx_none());
+    return LX_OK;
+}
+
+LX_FUNCTION(regex_select, select_group,
+            (LX_TAKES_SUBJECT, LX_TAKES_PREPARED, LX_TAKES_INTEGER_OR_NONE, LX_TAKES_INTEGER_OR_NONE),
+            .signature = "(value, pattern, mi=None, gi=None)", .prepare = prepare_search,
+            .check = lx_check_second_is_regex,
+            .summary =
+                "Group gi of match mi, or None if there is none. Both count from 0, so gi=0 is the first "
+                "group in parentheses; a pattern with no group gives its whole match.",
+            .example = {"regex_select('w=80 h=24', r'(\\w)=(\\d+)', mi=1, gi=1)", "24"});
+
+static void add_item(lx_buffer *items, lx_value item) {
+    lx_buffer_add(items, &item, sizeof item);
+}
+
+static lx_status finish_list(const lx_buffer *items, const lx_regex_matches *matches, lx_value *result) {
+    *result = lx_list(LX_ITEMS(*items, lx_value), LX_ITEM_COUNT(*items, lx_value));
+    return items->failed ? LX_OUT_OF_MEMORY : matches->status;
+}
+
+static lx_status find_all(lx_call *call, const lx_value *arguments, lx_value *result) {
+    const lx_value empty = lx_string(LX_LITERAL(""));
+    uint32_t group_count = lx_regex_group_count(call->prepared);
+    lx_regex_matches matches = lx_call_matches(call, call->prepared, lx_value_text(arguments[0]));
+    lx_buffer items = {.arena = call->arena};
+    while (!items.failed && lx_regex_find(&matches, call->error)) {
+        if (group_count <= 1) {
+            add_item(&items, group_or(&matches, group_count, empty));
+            continue;
+        }
+        lx_value *groups = lx_new_values(call->arena, group_count);
+        if (groups == NULL) return LX_OUT_OF_MEMORY;
+        for (uint32_t index = 0; index < group_count; index++)
+            groups[index] = group_or(&matches, index + 1, empty);
+        add_item(&items, lx_list(groups, group_count));
+    }
+    return finish_list(&items, &matches, result);
+}
+
+LX_FUNCTION(regex_findall, find_all, (LX_TAKES_SUBJECT, LX_TAKES_PREPARED), .signature = "(value, pattern)",
+            .prepare = prepare_search,
+            .summary =
+                "A list with an item for each match: the match itself, its group if the pattern has one, "
+                "or a list of its groups if it has several.",
+            .example = {"regex_findall('w=80 h=24', r'\\d+')", "[\"80\", \"24\"]"});
+
+/* Finds the next match, and the text between it and the last, unless `limit` matches have been found.
+ * Otherwise `*between` is the rest of the value. A limit of 0 is none. */
+LX_INLINE bool cut_next(lx_call *call, lx_regex_matches *matches, int64_t done, int64_t limit,
+                        lx_text *between) {
+    size_t start = matches->position;
+    bool found = (limit == 0 || done < limit) && lx_regex_find(matches, call->error);
+    *between = lx_text_slice(matches->value, start, found ? matches->offsets[0] : matches->value.length);
+    return found;
+}
+
+static lx_status split(lx_call *call, const lx_value *arguments, lx_value *result) {
+    uint32_t group_count = lx_regex_group_count(call->prepared);
+    lx_regex_matches matches = lx_call_matches(call, call->prepared, lx_value_text(arguments[0]));
+    lx_buffer items = {.arena = call->arena};
+    lx_text piece;
+    for (int64_t done = 0; cut_next(call, &matches, done, arguments[2].integer, &piece) && !items.failed;
+         done++) {
+        add_item(&items, lx_string(piece));
+        for (uint32_t group = 1; group <= group_count; group++)
+            add_item(&items, group_or(&matches, group, lx_none()));
+    }
+    add_item(&items, lx_string(piece));
+    return finish_list(&items, &matches, result);
+}
+
+LX_FUNCTION(regex_split, split, (LX_TAKES_SUBJECT, LX_TAKES_PREPARED, LX_TAKES_INTEGER),
+            .signature = "(value, pattern, maxsplit=0)", .prepare = prepare_search,
+            .summary =
+                "Cuts the value at each match, or at the first maxsplit of them. Empty pieces are kept, "
+                "and the pattern's groups are listed between the pieces.",
+            .example = {"regex_split('a, b;c', r'[,;] *')", "[\"a\", \"b\", \"c\"]"});
+
+/* The replacement is seldom computed, and when it is, the regex should not be compiled again for it. So it
+ * is not prepared: each thread keeps the last one that it parsed. */
+typedef struct replacement {
+    lx_text text;
+    lx_template template;
+} replacement;
+
+static lx_status parse_replacement(lx_call *call, lx_text text) {
+    lx_arena *arena = &call->local->arena;
+    call->local->state = NULL;
+    lx_arena_reset(arena);
+    replacement *parsed = LX_NEW(arena, replacement, 1);
+    if (parsed == NULL) return LX_OUT_OF_MEMORY;
+    parsed->text = (lx_text){lx_arena_copy(arena, text), text.length};
+    if (parsed->text.bytes == NULL) return LX_OUT_OF_MEMORY;
+    lx_status status = lx_template_parse(arena, call->prepared, text, &parsed->template, call->error);
+    if (status == LX_OK) call->local->state = parsed;
+    return status;
+}
+
+LX_INLINE lx_status replace(lx_call *call, const lx_value *arguments, lx_value *result) {
+    const replacement *last = call->local->state;
+    if (LX_UNLIKELY(last == NULL || !lx_text_equal(last->text, lx_value_text(arguments[2])))) {
+        lx_status status = parse_replacement(call, lx_value_text(arguments[2]));
+        if (status != LX_OK) return status;
+        last = call->local->state;
+    }
+    lx_regex_matches matches = lx_call_matches(call, call->prepared, lx_value_text(arguments[0]));
+    lx_buffer out = {.arena = call->arena};
+    lx_text kept;
+    int64_t done = 0;
+    for (; cut_next(call, &matches, done, arguments[3].integer, &kept) && !out.failed; done++) {
+        if (done == 0) lx_buffer_reserve(&out, matches.value.length + last->text.length);
+        lx_buffer_add_text(&out, kept);
+        lx_template_add(&last->template, &matches, &out);
+    }
+    *result = arguments[0];
+    if (done == 0 || matches.status != LX_OK) return matches.status;
+    lx_buffer_add_text(&out, kept);
+    return lx_result_text(&out, result);
+}
+
+LX_FUNCTION(regex_replace, replace, (LX_TAKES_SUBJECT, LX_TAKES_PREPARED, LX_TAKES_TEXT, LX_TAKES_INTEGER),
+            .signature = "(value, pattern, replace='', count=0)", .prepare = prepare_search,
+            .summary =
+                "Replaces every match, or the first count of them. In the replacement, \\1, \\g<1> and "
+                "\\g<name> stand for groups and \\g<0> for the match; $ is plain text.",
+            .example = {"regex_replace('10.1.2.3', r'(\\d+)\\.\\d+$', r'\\1.0')", "10.1.2.0"});
