@@ -80,6 +80,7 @@ typedef struct lx_call {
     lx_value *arguments; /* room for `argument_count` values */
     lx_position position;
     bool ended_rows; /* some row has left the selection */
+    lx_status last_failure;
 } lx_call;
 
 /* One row's work. Any status but LX_OK and LX_OUT_OF_MEMORY fails the event, with `call->error` as the
@@ -140,6 +141,9 @@ static inline lx_value lx_operand_at(lx_operand operand, uint32_t row) {
 
 /* Fails `row` with `call->error`, unless `status` is LX_OUT_OF_MEMORY, which it passes on. */
 LX_COLD lx_status lx_call_fail_row(lx_call *call, uint32_t row, lx_status status);
+
+/* Fails every one of `call->rows`. */
+LX_COLD lx_status lx_call_fail_rows(lx_call *call, const char *reason);
 
 /* Takes `row` out of the rule, sending it to `target`, which may be LX_DROPPED. */
 static inline void lx_call_end_row(lx_call *call, uint32_t row, uint32_t target) {

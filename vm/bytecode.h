@@ -10,28 +10,22 @@
 
 #include <stdint.h>
 
-#define LX_OPCODES(X) /* name, operand a, operand b, meaning */                                     \
-    X(CALL, OUTPUT, SITE, "a = the value of call b")                                                \
-    X(ACT, UNUSED, SITE, "do call b")                                                               \
-    X(ONCE, BOUND, SITE, "a = call b, made when the program is bound; rows fail here if it failed") \
-    X(MOVE, OUTPUT, INPUT, "a = b")                                                                 \
-    X(SKIP, LIST, UNUSED, "all rows wait in a")                                                     \
-    X(SKIP_IF, LIST, INPUT, "rows where b is true wait in a")                                       \
-    X(SKIP_UNLESS, LIST, INPUT, "rows where b is false wait in a")                                  \
-    X(SKIP_IF_SET, LIST, INPUT, "rows where b is not None wait in a")                               \
+/* Stored programs hold these numbers: add at the end. */
+#define LX_OPCODES(X) /* name, operand a, operand b, meaning */                                    \
+    X(CALL, OUTPUT, SITE, "a = the value of call b")                                               \
+    X(ACT, UNUSED, SITE, "do call b")                                                              \
+    X(ONCE, UNUSED, SITE, "call b is made when the program is bound; rows fail here if it failed") \
+    X(MOVE, OUTPUT, INPUT, "a = b")                                                                \
+    X(SKIP, LIST, UNUSED, "all rows wait in a")                                                    \
+    X(SKIP_IF, LIST, INPUT, "rows where b is true wait in a")                                      \
+    X(SKIP_UNLESS, LIST, INPUT, "rows where b is false wait in a")                                 \
+    X(SKIP_IF_SET, LIST, INPUT, "rows where b is not None wait in a")                              \
     X(RESUME, LIST, UNUSED, "the rows that wait in a are selected again")
 
 #define LX_AS_OPCODE(name, ...) LX_OP_##name,
 typedef enum lx_opcode { LX_OPCODES(LX_AS_OPCODE) LX_OPCODE_COUNT } lx_opcode;
 
-typedef enum lx_role {
-    LX_ROLE_UNUSED,
-    LX_ROLE_OUTPUT,
-    LX_ROLE_INPUT,
-    LX_ROLE_BOUND,
-    LX_ROLE_SITE,
-    LX_ROLE_LIST
-} lx_role;
+typedef enum lx_role { LX_ROLE_UNUSED, LX_ROLE_OUTPUT, LX_ROLE_INPUT, LX_ROLE_SITE, LX_ROLE_LIST } lx_role;
 
 typedef struct lx_opcode_facts {
     const char *name;
@@ -44,7 +38,8 @@ typedef struct lx_instruction {
     uint32_t opcode, a, b;
 } lx_instruction;
 
-/* Where an input comes from: an index, with its storage in the low two bits. */
+/* Where an input comes from: an index, with its storage in the low two bits. A bound value has the
+ * index of the call that gave it. */
 typedef uint32_t lx_reference;
 typedef enum lx_storage { LX_IN_REGISTER, LX_IN_CONSTANT, LX_IN_BOUND } lx_storage;
 

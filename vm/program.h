@@ -11,6 +11,7 @@ typedef struct lx_site {
     const lx_reference *arguments;
     uint32_t argument_count;
     lx_position position;
+    bool is_bound;      /* made once, when the program is bound */
     bool may_be_secret; /* an argument may come from a parameter */
     lx_text stored;     /* what its `prepare` stored when the rule was compiled */
 } lx_site;
@@ -28,7 +29,7 @@ typedef struct lx_code {
     const lx_value *constants;
     const lx_statement *statements;
     uint32_t instruction_count, site_count, constant_count, statement_count;
-    uint32_t register_count, bound_count, waiting_count;
+    uint32_t register_count, waiting_count;
 } lx_code;
 
 /* Checks that running `code` cannot leave its arrays or read a value that was never written. */

@@ -9,7 +9,7 @@ typedef struct lx_registry_entry {
     const char *family; /* its folder under vm/builtins */
 } lx_registry_entry;
 
-/* Sorted by name. Names that start with `_` are the compiler's own, and rules cannot call them. */
+/* Sorted by name. */
 extern const lx_registry_entry lx_registry[];
 extern const size_t lx_registry_count;
 

@@ -85,14 +85,19 @@ static inline lx_status lx_row_append(lx_batch *batch, uint32_t row, lx_field fi
     return LX_OK;
 }
 
+/* Whether `mode` lets `text` replace `old`, whose `bytes` is NULL for a missing field. */
+static inline bool lx_mode_writes(lx_mode mode, lx_text old, lx_text text) {
+    if ((mode & LX_AUTO) != 0 && text.length == 0) return false;
+    return old.bytes == NULL || ((mode & LX_ADD) == 0 && ((mode & LX_FILL) == 0 || old.length == 0));
+}
+
 /* Writes `text` if `mode` allows. It is not copied, so it must outlive the batch, and is not NULL. */
 static inline lx_status lx_row_set(lx_batch *batch, uint32_t row, lx_name name, lx_text text, lx_mode mode) {
-    if ((mode & LX_AUTO) != 0 && text.length == 0) return LX_OK;
     lx_field fresh = {text.bytes, (uint32_t)text.length, name & LX_NO_NAME, 0};
     lx_field *field = lx_row_find_any(batch, row, name);
+    bool is_missing = field == NULL || (field->flags & LX_FIELD_NULL) != 0;
+    if (!lx_mode_writes(mode, is_missing ? (lx_text){0} : (lx_text){"", field->length}, text)) return LX_OK;
     if (field == NULL) return lx_row_append(batch, row, fresh);
-    bool protects = (mode & LX_ADD) != 0 || ((mode & LX_FILL) != 0 && field->length != 0);
-    if (protects && (field->flags & LX_FIELD_NULL) == 0) return LX_OK;
     lx_row_touch(&batch->rows[row], field);
     *field = fresh;
     return LX_OK;

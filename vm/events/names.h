@@ -25,6 +25,7 @@ typedef struct lx_name_entry {
 typedef struct lx_names {
     lx_dictionary texts;
     lx_buffer entries; /* lx_name_entry; moves when a name is added */
+    lx_buffer spelling;
     lx_arena lasting, passing;
     uint32_t column_count;
     uint32_t epoch;

@@ -1,0 +1,42 @@
+/* The compiler's steps, in order: parse, check and fold, emit, write. */
+#include "compiler/expression.h"
+#include "grammar/base/utf8.h"
+
+static lx_status report(const lx_checker *checker, lx_error *error) {
+    const lx_compilation *compilation = checker->compilation;
+    lx_diagnostics_sort(checker->diagnostics);
+    lx_status status = LX_OK;
+    for (size_t index = 0; index < LX_ITEM_COUNT(checker->diagnostics->list, lx_diagnostic); index++) {
+        const lx_diagnostic *diagnostic = &LX_ITEMS(checker->diagnostics->list, lx_diagnostic)[index];
+        if (compilation->report != NULL) compilation->report(compilation->self, diagnostic);
+        if (diagnostic->is_warning || status != LX_OK) continue;
+        status = lx_fail(error, checker->resource_failed ? LX_IO_ERROR : LX_INVALID, "%.*s:%u:%u: %s",
+                         LX_PRINT(compilation->name), diagnostic->position.line, diagnostic->position.column,
+                         diagnostic->message);
+    }
+    return status;
+}
+
+static lx_status compile_in(lx_arena *arena, const lx_compilation *compilation, lx_buffer *image,
+                            lx_error *error) {
+    lx_diagnostics diagnostics = {.list.arena = arena};
+    lx_checker checker = {compilation, arena, &diagnostics, .default_texts.keys.arena = arena,
+                          .defaults.arena = arena};
+    const lx_syntax *syntax = lx_parse_rule(compilation->source, &diagnostics);
+    const lx_expression *rule = syntax == NULL ? NULL : lx_check(&checker, syntax);
+    if (diagnostics.list.failed || (rule == NULL && diagnostics.error_count == 0)) return LX_OUT_OF_MEMORY;
+    lx_status status = report(&checker, error);
+    lx_code code;
+    if (status == LX_OK) status = lx_emit(rule, arena, &code);
+    if (status != LX_OK) return status;
+    code.name = lx_text_slice(compilation->name, 0, lx_utf8_valid_length(compilation->name));
+    lx_image_write(&code, image);
+    return lx_buffer_status(image);
+}
+
+lx_status lx_compile_image(const lx_compilation *compilation, lx_buffer *image, lx_error *error) {
+    lx_arena arena = {0};
+    lx_status status = compile_in(&arena, compilation, image, error);
+    lx_arena_free(&arena);
+    return status;
+}

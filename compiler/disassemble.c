@@ -1,0 +1,78 @@
+/* A readable listing of a compiled rule. */
+#include "compiler/compile.h"
+#include "compiler/signature.h"
+#include "grammar/base/utf8.h"
+#include "vm/json/escape.h"
+
+enum { LONGEST_CONSTANT = 60 };
+
+static void list_constant(lx_value value, lx_buffer *listing) {
+    lx_arena arena = {0};
+    lx_error error = {0};
+    lx_text text = lx_value_text(value);
+    if (value.type == LX_TEXT) {
+        lx_text shown = lx_utf8_truncate(text, LONGEST_CONSTANT);
+        lx_json_add_string(listing, shown);
+        if (shown.length < text.length) lx_buffer_print(listing, "... (%zu bytes)", text.length);
+    } else if (value.type == LX_NONE || value.type == LX_TABLE) {
+        lx_buffer_add_string(listing, value.type == LX_NONE ? "None" : "<a table>");
+    } else if (value.type != LX_BYTES && value.length <= LONGEST_CONSTANT &&
+               lx_to_text(&arena, value, &text, &error) == LX_OK && text.length <= LONGEST_CONSTANT) {
+        lx_buffer_add_text(listing, text);
+    } else {
+        lx_buffer_print(listing, "<%s of %u>", lx_type_name(value.type), value.length);
+    }
+    lx_arena_free(&arena);
+}
+
+static void list_input(const lx_code *code, lx_reference reference, lx_buffer *listing) {
+    uint32_t index = lx_reference_index(reference);
+    if (lx_reference_storage(reference) == LX_IN_CONSTANT) {
+        list_constant(code->constants[index], listing);
+    } else {
+        lx_buffer_print(listing, "%c%u", lx_reference_storage(reference) == LX_IN_BOUND ? 'b' : 'r', index);
+    }
+}
+
+static void list_site(const lx_code *code, uint32_t index, lx_buffer *listing) {
+    const lx_site *site = &code->sites[index];
+    if (site->is_bound) lx_buffer_print(listing, "b%u, ", index);
+    lx_buffer_print(listing, "%s(", site->builtin->name);
+    for (uint32_t argument = 0; argument < site->argument_count; argument++) {
+        lx_reference reference = site->arguments[argument];
+        if (argument > 0) lx_buffer_add_string(listing, ", ");
+        if (lx_reference_storage(reference) == LX_IN_CONSTANT && lx_is_credential(site->builtin, argument) &&
+            code->constants[lx_reference_index(reference)].type != LX_NONE) {
+            lx_buffer_add_string(listing, "<secret>");
+        } else {
+            list_input(code, reference, listing);
+        }
+    }
+    lx_buffer_add_byte(listing, ')');
+    if (site->stored.length > 0) lx_buffer_print(listing, "  ; %zu bytes frozen", site->stored.length);
+}
+
+static void list_operand(const lx_code *code, lx_role role, uint32_t operand, lx_buffer *listing) {
+    if (role == LX_ROLE_INPUT) list_input(code, operand, listing);
+    if (role == LX_ROLE_SITE) list_site(code, operand, listing);
+    if (role == LX_ROLE_OUTPUT || role == LX_ROLE_LIST)
+        lx_buffer_print(listing, "%c%u", role == LX_ROLE_LIST ? 'w' : 'r', operand);
+}
+
+void lx_disassemble(const lx_code *code, lx_buffer *listing) {
+    lx_buffer_print(listing, "; %.*s: %u instructions, %u constants, %u registers, %u waiting lists\n",
+                    LX_PRINT(code->name), code->instruction_count, code->constant_count, code->register_count,
+                    code->waiting_count);
+    for (uint32_t index = 0, statement = 0; index < code->instruction_count; index++) {
+        for (; statement < code->statement_count && code->statements[statement].start == index; statement++) {
+            lx_buffer_print(listing, "; line %u\n", code->statements[statement].position.line);
+        }
+        lx_instruction instruction = code->instructions[index];
+        const lx_opcode_facts *facts = &lx_opcodes[instruction.opcode];
+        lx_buffer_print(listing, "%5u  %-12s", index, facts->name);
+        list_operand(code, facts->a, instruction.a, listing);
+        if (facts->a != LX_ROLE_UNUSED && facts->b != LX_ROLE_UNUSED) lx_buffer_add_string(listing, ", ");
+        list_operand(code, facts->b, instruction.b, listing);
+        lx_buffer_add_byte(listing, '\n');
+    }
+}

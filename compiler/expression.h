@@ -1,0 +1,72 @@
+/* A checked rule, and the steps that make one. Each step that gives NULL has reported why. */
+#ifndef LX_EXPRESSION_H
+#define LX_EXPRESSION_H
+
+#include "compiler/compile.h"
+#include "grammar/rule.h"
+
+typedef enum lx_form {
+    LX_FORM_CONSTANT, /* `value` */
+    LX_FORM_CALL,     /* of `builtin`, with an item for every parameter */
+    LX_FORM_CHOICE,   /* items: condition, branch, ..., and perhaps a last branch with no condition */
+    LX_FORM_FIRST,    /* the first item at which `stop` would skip, or the last: and, or, op_coalesce */
+    LX_FORM_CHAIN,    /* comparisons, each of which takes the last one's right operand as its left */
+    LX_FORM_SEQUENCE  /* actions, in order */
+} lx_form;
+
+typedef struct lx_expression {
+    lx_form form;
+    lx_position position;
+    lx_value value;
+    const lx_builtin *builtin;
+    lx_opcode stop;
+    struct lx_expression **items;
+    size_t count;
+    lx_text stored; /* what the call's `prepare` stored */
+    bool is_action;
+    bool is_literal;  /* a constant as written, not one worked out */
+    bool is_embedded; /* a constant that came from a resource */
+    bool is_bound;    /* a call that is made once, when the program is bound */
+    bool may_be_secret;
+} lx_expression;
+
+typedef struct lx_checker {
+    const lx_compilation *compilation;
+    lx_arena *arena;
+    lx_diagnostics *diagnostics;
+    lx_dictionary default_texts; /* each default is parsed once */
+    lx_buffer defaults;
+    uint32_t resource_count;
+    bool resource_failed;
+} lx_checker;
+
+/* check.c: an action or a value; for a whole rule, a sequence with an item for each statement. */
+lx_expression *lx_check(lx_checker *checker, const lx_syntax *syntax);
+/* Reports an action in place of a value, or the reverse. */
+bool lx_check_role(lx_checker *checker, const lx_expression *expression, bool wants_action);
+/* With room for `count` items. */
+lx_expression *lx_expression_new(lx_checker *checker, lx_form form, lx_position position, size_t count);
+lx_expression *lx_expression_constant(lx_checker *checker, lx_value value, lx_position position);
+/* A folded call of one of the builtins that operators and literals stand for. */
+lx_expression *lx_expression_call(lx_checker *checker, const char *name, lx_position position,
+                                  lx_expression *const *items, size_t count);
+
+/* calls.c: finds the builtin and gives each parameter its argument. */
+lx_expression *lx_check_call(lx_checker *checker, const lx_syntax *syntax);
+/* lower.c: the form that a call of a builtin without a kernel stands for. */
+lx_expression *lx_lower_call(lx_checker *checker, lx_expression *call);
+/* fold.c: works out and prepares what can be known before any event. Passes NULL on. */
+lx_expression *lx_fold(lx_checker *checker, lx_expression *expression);
+/* slips.c: warnings about a call before it is folded, and about actions that can never run. */
+void lx_warn_of_call(lx_checker *checker, const lx_expression *call);
+void lx_warn_of_unreachable(lx_checker *checker, const lx_expression *expression);
+/* emit.c: `code` points into `arena` and the rule. */
+lx_status lx_emit(const lx_expression *rule, lx_arena *arena, lx_code *code);
+/* image.c */
+void lx_image_write(const lx_code *code, lx_buffer *image);
+
+static inline bool lx_is_call_of(const lx_expression *expression, const char *name) {
+    return expression->form == LX_FORM_CALL && strcmp(expression->builtin->name, name) == 0;
+}
+
+#endif

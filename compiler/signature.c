@@ -1,0 +1,75 @@
+/* Reading the signatures that builtins declare. */
+#include "compiler/signature.h"
+
+/* The length of the parameter at `start`: up to a comma or the last bracket, outside its default. */
+static size_t measure(const char *start) {
+    char quote = 0;
+    size_t length = 0;
+    for (int depth = 0; start[length] != '\0'; length++) {
+        char byte = start[length];
+        if (quote != 0) {
+            length += byte == '\\';
+            if (byte == quote) quote = 0;
+        } else if (byte == '"' || byte == '\'') {
+            quote = byte;
+        } else if (depth == 0 && (byte == ',' || byte == ')')) {
+            break;
+        } else {
+            depth += (strchr("([{", byte) != NULL) - (strchr(")]}", byte) != NULL);
+        }
+    }
+    return length;
+}
+
+/* Cuts `*text` at `mark`, and gives what followed it. */
+static lx_text cut(lx_text *text, lx_text mark) {
+    size_t place = lx_text_find(*text, mark);
+    if (place == LX_NOT_FOUND) return LX_LITERAL("");
+    lx_text rest = lx_text_from(*text, place + mark.length);
+    text->length = place;
+    return rest;
+}
+
+void lx_signature_read(const char *text, lx_signature *signature) {
+    *signature = (lx_signature){0};
+    bool is_positional = true;
+    for (const char *next = strchr(text, '('); *next != ')' && *next != '\0';) {
+        next += 1 + strspn(next + 1, " ");
+        lx_text word = {next, measure(next)};
+        next += word.length;
+        if (lx_text_is(word, "/")) {
+            for (size_t index = 0; index < signature->count; index++)
+                signature->parameters[index].takes_keyword = false;
+        } else if (lx_text_is(word, "*") || lx_text_is(word, "...")) {
+            is_positional = false;
+            signature->is_variadic |= word.length > 1;
+        } else if (word.length > 0 && signature->count < LX_MOST_PARAMETERS) {
+            lx_text default_value = cut(&word, LX_LITERAL("="));
+            lx_text other_name = cut(&word, LX_LITERAL("|"));
+            signature->parameters[signature->count++] =
+                (lx_signature_parameter){word, other_name, default_value, true};
+            signature->positional_count += is_positional;
+        }
+    }
+}
+
+size_t lx_signature_find(const lx_signature *signature, lx_text name) {
+    for (size_t index = 0; index < signature->count; index++) {
+        const lx_signature_parameter *parameter = &signature->parameters[index];
+        if (lx_text_equal(parameter->name, name) || lx_text_equal(parameter->other_name, name)) return index;
+    }
+    return LX_NOT_FOUND;
+}
+
+bool lx_is_credential(const lx_builtin *builtin, size_t index) {
+    bool is_cipher = strncmp(builtin->name, "aes_", 4) == 0 || strncmp(builtin->name, "jwt_", 4) == 0;
+    if (!is_cipher && (builtin->flags & LX_RESOURCE) == 0) return false;
+    lx_signature signature;
+    lx_signature_read(builtin->signature, &signature);
+    if (index >= signature.count) return false;
+    static const char *const names[] = {"key", "ak_key", "ak_secret", "password", "security_token"};
+    for (size_t name = 0; name < LX_COUNT(names); name++) {
+        if (lx_text_is(signature.parameters[index].name, names[name])) return true;
+    }
+    return false;
+}

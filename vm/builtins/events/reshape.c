@@ -1,0 +1,151 @@
+/* Removing and renaming fields. */
+#include "vm/events/name_filter.h"
+
+static lx_status prepare_selection(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                                   const void **prepared) {
+    lx_name_filter *filter = LX_NEW(preparation->arena, lx_name_filter, 1);
+    lx_status status = filter == NULL ? LX_OUT_OF_MEMORY : LX_OK;
+    for (size_t index = 0; index + 1 < count && status == LX_OK; index++) {
+        preparation->culprit = index;
+        status = lx_name_filter_add(filter, preparation, arguments[index], lx_is_true(arguments[count - 1]),
+                                    false);
+    }
+    *prepared = filter;
+    return status;
+}
+
+static lx_status remove_from_row(lx_call *call, lx_name_verdicts *verdicts, uint32_t row,
+                                 bool removes_matches) {
+    const lx_row *event = &call->batch->rows[row];
+    for (lx_field *field = event->fields, *end = field + event->count; field < end; field++) {
+        if (field->name == LX_NO_NAME) continue;
+        bool matches;
+        lx_status status = lx_name_matches(verdicts, call, field->name, &matches);
+        if (status != LX_OK) return lx_call_fail_row(call, row, status);
+        if (matches == removes_matches) lx_row_remove(call->batch, row, field);
+    }
+    return LX_OK;
+}
+
+static lx_status remove_by_walking(lx_call *call, bool removes_matches) {
+    lx_name_verdicts *verdicts = lx_name_verdicts_of(call, call->prepared, 1);
+    lx_status status = verdicts == NULL ? LX_OUT_OF_MEMORY : LX_OK;
+    for (uint32_t index = 0; index < call->row_count && status == LX_OK; index++) {
+        status = remove_from_row(call, verdicts, call->rows[index], removes_matches);
+    }
+    return status;
+}
+
+static lx_status drop_fields(lx_call *call) {
+    const lx_name_filter *filter = call->prepared;
+    if (filter->regexes.length > 0) return remove_by_walking(call, true);
+    size_t count = LX_ITEM_COUNT(filter->literals, uint32_t);
+    for (const uint32_t *row = call->rows, *end = row + call->row_count; row < end; row++) {
+        for (size_t index = 0; index < count; index++) {
+            lx_field *field = lx_row_find_any(call->batch, *row, call->names[index]);
+            if (field != NULL) lx_row_remove(call->batch, *row, field);
+        }
+    }
+    return LX_OK;
+}
+LX_BATCH_FUNCTION(e_drop_fields, drop_fields, (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED),
+                  .signature = "(key1, ..., regex=True)", .flags = LX_ACTION, .is_variadic = true,
+                  .rest_index = 1, .prepare = prepare_selection,
+                  .summary = "Removes the fields whose whole name matches a key. A key is a regular "
+                             "expression unless `regex=False`, or a list of them.",
+                  .example = {"e_drop_fields('tmp_.*')", "{\"id\":7}", "{\"tmp_a\":\"x\",\"id\":7}"});
+
+static lx_status keep_fields(lx_call *call) {
+    return remove_by_walking(call, false);
+}
+LX_BATCH_FUNCTION(e_keep_fields, keep_fields, (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED),
+                  .signature = "(key1, ..., regex=True)", .flags = LX_ACTION, .is_variadic = true,
+                  .rest_index = 1, .prepare = prepare_selection,
+                  .summary = "Removes every field whose whole name matches no key. Name `F_TIME` and "
+                             "`F_META` to keep the time, topic, source and tags.",
+                  .example = {"e_keep_fields(F_TIME, 'id')", "{\"__time__\":\"1\",\"id\":7}",
+                              "{\"__time__\":\"1\",\"note\":\"x\",\"id\":7}"});
+
+typedef struct renaming {
+    lx_name_filter old;
+    uint32_t new_name; /* index into `call->names` */
+} renaming;
+
+static lx_status prepare_renamings(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                                   const void **prepared) {
+    renaming *renamings = LX_NEW(preparation->arena, renaming, count / 2);
+    lx_status status = renamings == NULL ? LX_OUT_OF_MEMORY : LX_OK;
+    for (size_t pair = 0; pair < count / 2 && status == LX_OK; pair++) {
+        lx_text new_name = {0};
+        preparation->culprit = 2 * pair;
+        renamings[pair].old.number = (uint32_t)pair;
+        status = lx_name_filter_add(&renamings[pair].old, preparation, arguments[2 * pair],
+                                    lx_is_true(arguments[count - 1]), true);
+        if (status == LX_OK)
+            status = lx_to_text(preparation->arena, arguments[2 * pair + 1], &new_name, preparation->error);
+        if (status == LX_OK) renamings[pair].new_name = lx_prepare_output(preparation, new_name);
+    }
+    *prepared = renamings;
+    return status;
+}
+
+/* A null keeps its key's place in the schema, so it is renamed too; but it gives way to a value. */
+static inline void rename_field(lx_batch *batch, uint32_t row, lx_field *field, lx_name name) {
+    lx_field *existing = lx_row_find_any(batch, row, name);
+    if (existing != NULL) {
+        if (lx_field_is_present(existing) || !lx_field_is_present(field)) return;
+        lx_row_remove(batch, row, existing);
+    }
+    lx_row_rename(batch, row, field, name);
+}
+
+static lx_status rename_first_match(lx_call *call, lx_name_verdicts *verdicts, uint32_t row, lx_name name) {
+    const lx_row *event = &call->batch->rows[row];
+    lx_field *chosen = NULL;
+    for (lx_field *field = event->fields, *end = field + event->count; field < end; field++) {
+        bool matches = false;
+        lx_status status =
+            field->name == LX_NO_NAME ? LX_OK : lx_name_matches(verdicts, call, field->name, &matches);
+        if (status != LX_OK) return lx_call_fail_row(call, row, status);
+        if (matches && (chosen == NULL || lx_field_is_present(field))) chosen = field;
+        if (matches && lx_field_is_present(field)) break;
+    }
+    if (chosen != NULL) rename_field(call->batch, row, chosen, name);
+    return LX_OK;
+}
+
+static lx_status rename_pair(lx_call *call, const renaming *pair) {
+    const uint32_t *end = call->rows + call->row_count;
+    lx_name new_name = call->names[pair->new_name];
+    if (pair->old.regexes.length == 0 && LX_ITEM_COUNT(pair->old.literals, uint32_t) == 1) {
+        lx_name old_name = call->names[LX_ITEMS(pair->old.literals, uint32_t)[0]];
+        for (const uint32_t *row = call->rows; row < end; row++) {
+            lx_field *field = lx_row_find_any(call->batch, *row, old_name);
+            if (field != NULL) rename_field(call->batch, *row, field, new_name);
+        }
+        return LX_OK;
+    }
+    lx_name_verdicts *verdicts = lx_name_verdicts_of(call, &pair->old, call->argument_count / 2);
+    lx_status status = verdicts == NULL ? LX_OUT_OF_MEMORY : LX_OK;
+    for (const uint32_t *row = call->rows; row < end && status == LX_OK; row++)
+        status = rename_first_match(call, verdicts, *row, new_name);
+    return status;
+}
+
+static lx_status rename_fields(lx_call *call) {
+    const renaming *renamings = call->prepared;
+    lx_status status = LX_OK;
+    for (size_t pair = 0; pair < call->argument_count / 2 && status == LX_OK; pair++)
+        status = rename_pair(call, &renamings[pair]);
+    return status;
+}
+LX_BATCH_FUNCTION(e_rename, rename_fields,
+                  (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED,
+                   LX_TAKES_PREPARED),
+                  .signature = "(key1, new_key1, ..., regex=True)", .flags = LX_ACTION, .is_variadic = true,
+                  .rest_index = 2, .repeat = 2, .prepare = prepare_renamings,
+                  .summary = "Gives the first field whose whole name matches a key the new name, pair after "
+                             "pair. The field keeps its place and JSON "
+                             "type. If the new name is taken, nothing happens.",
+                  .example = {"e_rename('status', 'http_status')", "{\"http_status\":200,\"a\":\"x\"}",
+                              "{\"status\":200,\"a\":\"x\"}"});
