@@ -98,7 +98,7 @@ static void begin_part(lx_workspace *work, const uint32_t *rows, uint32_t count)
     for (; work->hit_count > 0; work->hit_count--) work->hits_by_term[work->hits[work->hit_count - 1].term] = NULL;
     if (search->indexed_count > 0) memset(work->scanned, 0, search->field_count * sizeof *work->scanned);
     for (uint32_t position = 0; position < count; position++) {
-        work->list_ends[position] = &LX_ITEMS(work->by_row, const lx_search_match *)[rows[position]];
+        work->list_ends[position] = &work->results.by_row[rows[position] - work->results.lowest_row];
         *work->list_ends[position] = search->fallback;
     }
 }
@@ -136,22 +136,33 @@ static bool make_room_for_indexes(lx_arena *arena, lx_workspace *work) {
 static lx_workspace *new_workspace(lx_arena *arena, const lx_search *search) {
     lx_workspace *work = LX_NEW(arena, lx_workspace, 1);
     if (work == NULL) return NULL;
-    work->by_row.arena = arena;
     work->search = search;
     work->regexes = LX_NEW(arena, const lx_regex *, search->term_count);
-    work->numbers = lx_arena_allocate(arena, LX_MASK_ROWS * sizeof *work->numbers);
-    work->list_ends = lx_arena_allocate(arena, LX_MASK_ROWS * sizeof *work->list_ends);
-    if (work->regexes == NULL || work->numbers == NULL || work->list_ends == NULL) return NULL;
+    if (work->regexes == NULL) return NULL;
     return search->indexed_count == 0 || make_room_for_indexes(arena, work) ? work : NULL;
+}
+
+static bool make_room_for_results(lx_call *call, lx_search_results *results) {
+    uint32_t lowest = UINT32_MAX, highest = 0;
+    for (uint32_t index = 0; index < call->row_count; index++) {
+        lowest = LX_MIN(lowest, call->rows[index]);
+        highest = LX_MAX(highest, call->rows[index]);
+    }
+    results->lowest_row = lowest;
+    results->by_row = lx_arena_allocate(call->arena, (highest - lowest + (size_t)1) * sizeof *results->by_row);
+    return results->by_row != NULL;
 }
 
 lx_status lx_search_run(const lx_search *search, lx_call *call) {
     if (call->local->state == NULL) call->local->state = new_workspace(&call->local->arena, search);
     lx_workspace *work = call->local->state;
     if (work == NULL) return LX_OUT_OF_MEMORY;
-    if (lx_buffer_reserve(&work->by_row, call->batch->row_count * sizeof(lx_search_match *)) == NULL) {
-        return LX_OUT_OF_MEMORY;
-    }
+    if (!make_room_for_results(call, &work->results)) return LX_OUT_OF_MEMORY;
+    /* On the stack, since a call whose query comes from the event keeps many workspaces. */
+    lx_value numbers[LX_MASK_ROWS];
+    const lx_search_match **list_ends[LX_MASK_ROWS];
+    work->numbers = numbers;
+    work->list_ends = list_ends;
     work->call = call;
     work->status = LX_OK;
     for (uint32_t done = 0; done < call->row_count && work->status == LX_OK; done += LX_MASK_ROWS) {
@@ -159,5 +170,7 @@ lx_status lx_search_run(const lx_search *search, lx_call *call) {
         begin_part(work, call->rows + done, count);
         search_part(work, count);
     }
+    work->numbers = NULL;
+    work->list_ends = NULL;
     return work->status;
 }

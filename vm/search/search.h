@@ -25,14 +25,19 @@ typedef struct lx_search_match {
     uint32_t query;
 } lx_search_match;
 
+typedef struct lx_search_results {
+    const lx_search_match **by_row; /* from `lowest_row` on; in the batch's arena */
+    uint32_t lowest_row;
+} lx_search_results;
+
 /* Runs the search over `call->rows`, using `call->local`. A row on which a regular expression takes too
  * much work is failed. */
 lx_status lx_search_run(const lx_search *search, lx_call *call);
 
 /* After lx_search_run: what it found for `call->row`, or NULL. */
 static inline const lx_search_match *lx_search_matches(const lx_call *call) {
-    const lx_buffer *by_row = call->local->state;
-    return LX_ITEMS(*by_row, const lx_search_match *)[call->row];
+    const lx_search_results *results = call->local->state;
+    return results->by_row[call->row - results->lowest_row];
 }
 
 #endif

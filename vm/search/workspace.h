@@ -12,7 +12,7 @@ typedef struct lx_term_hits {
 } lx_term_hits;
 
 typedef struct lx_workspace {
-    lx_buffer by_row; /* first, for lx_search_matches */
+    lx_search_results results; /* first, for lx_search_matches */
     const lx_search *search;
     lx_call *call;
     const uint32_t *rows; /* by position */

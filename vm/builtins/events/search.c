@@ -1,0 +1,32 @@
+/* e_search: one query as a condition. */
+#include "vm/search/search.h"
+
+static lx_status prepare_query(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                               const void **prepared) {
+    (void)count;
+    preparation->culprit = 0;
+    lx_text query;
+    lx_status status = lx_to_text(preparation->arena, arguments[0], &query, preparation->error);
+    if (status != LX_OK) return status;
+    const lx_search *search = NULL;
+    status = lx_search_build(preparation, &(lx_search_source){.queries = &query, .count = 1}, &search);
+    *prepared = search;
+    return status;
+}
+
+static lx_status search_rows(lx_call *call) {
+    lx_status status = lx_search_run(call->prepared, call);
+    if (status != LX_OK) return status;
+    for (uint32_t index = 0; index < call->row_count; index++) {
+        call->row = call->rows[index];
+        call->results[call->row] = lx_bool(lx_search_matches(call) != NULL);
+    }
+    return LX_OK;
+}
+LX_BATCH_FUNCTION(e_search, search_rows, (LX_TAKES_PREPARED), .signature = "(querystring)",
+                  .flags = LX_READS_EVENT, .prepare = prepare_query,
+                  .summary = "Whether a query is true of the event. `f: x` looks for x anywhere in the field, "
+                             "`f==x` compares the whole of it, `f~=x` searches by regular expression, and a bare "
+                             "text is looked for in every field. A term on a missing field is false.",
+                  .example = {"e_search('status >= 500 and not host: test')", "true",
+                              "{\"status\":\"502\",\"host\":\"shop\"}"});

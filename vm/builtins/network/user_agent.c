@@ -1,0 +1,114 @@
+/* ua_parse_*: what a user agent says of its program, system and device. */
+#include "vm/network/agent_rules.h"
+
+/* A few agents make up most traffic, so each thread remembers results, up to these sizes in bytes. */
+enum { MEMO_SIZE = 4 << 20, LONGEST_REMEMBERED = 1024 };
+
+typedef struct agent_state {
+    lx_agent_matcher *matchers[LX_AGENT_ASPECTS];
+    lx_arena memo;
+    lx_dictionary agents;
+    lx_buffer results; /* lx_value, by agent */
+} agent_state;
+
+static lx_status load(lx_preparation *preparation, unsigned aspects, const void **prepared) {
+    lx_agent_rules *sections = LX_NEW(preparation->arena, lx_agent_rules, LX_AGENT_ASPECTS);
+    *prepared = sections;
+    return sections == NULL ? LX_OUT_OF_MEMORY : lx_agent_rules_load(preparation, aspects, sections);
+}
+
+/* One section's dict if only that was loaded, else a dict of all three. */
+static lx_status describe(lx_call *call, agent_state *state, lx_text agent, lx_arena *arena, lx_value *result) {
+    static const char *const names[LX_AGENT_ASPECTS] = {"user_agent", "os", "device"};
+    const lx_agent_rules *sections = call->prepared;
+    lx_value pairs[2 * LX_AGENT_ASPECTS];
+    size_t count = 0;
+    for (size_t aspect = 0; aspect < LX_AGENT_ASPECTS; aspect++) {
+        if (sections[aspect].count == 0) continue;
+        lx_agent_matcher **matcher = &state->matchers[aspect];
+        if (*matcher == NULL) *matcher = lx_agent_matcher_new(&call->local->arena, &sections[aspect]);
+        lx_status status = *matcher == NULL ? LX_OUT_OF_MEMORY : lx_agent_match(*matcher, call, agent, arena, result);
+        if (status != LX_OK) return status;
+        pairs[2 * count] = lx_string(lx_text_of(names[aspect]));
+        pairs[2 * count++ + 1] = *result;
+    }
+    if (count < LX_AGENT_ASPECTS) return LX_OK;
+    lx_value *kept = lx_arena_allocate(arena, sizeof pairs);
+    if (kept == NULL) return LX_OUT_OF_MEMORY;
+    *result = lx_dict(memcpy(kept, pairs, sizeof pairs), count);
+    return LX_OK;
+}
+
+static inline lx_status parse_agent(lx_call *call, const lx_value *arguments, lx_value *result) {
+    agent_state *state = call->local->state;
+    lx_text agent = lx_value_text(arguments[0]);
+    uint32_t number = lx_dictionary_find(&state->agents, agent);
+    if (number != LX_ABSENT) {
+        *result = LX_ITEMS(state->results, lx_value)[number];
+        return LX_OK;
+    }
+    if (agent.length > LONGEST_REMEMBERED || state->memo.size > MEMO_SIZE) {
+        return describe(call, state, agent, call->arena, result);
+    }
+    agent.bytes = lx_arena_copy(&state->memo, agent);
+    if (agent.bytes == NULL || lx_buffer_reserve(&state->results, sizeof *result) == NULL) return LX_OUT_OF_MEMORY;
+    lx_status status = describe(call, state, agent, &state->memo, result);
+    if (status != LX_OK) return status;
+    if (lx_dictionary_add(&state->agents, agent) == LX_ABSENT) return LX_OUT_OF_MEMORY;
+    lx_buffer_add(&state->results, result, sizeof *result);
+    return LX_OK;
+}
+
+static void forget(void *self) {
+    agent_state *state = self;
+    lx_arena_free(&state->memo);
+    lx_dictionary_free(&state->agents);
+    lx_buffer_free(&state->results);
+}
+
+static lx_status parse_agents(lx_call *call) {
+    static const lx_kind kinds[] = {LX_TAKES_SUBJECT};
+    agent_state *state = call->local->state;
+    if (state == NULL) {
+        state = LX_NEW(&call->local->arena, agent_state, 1);
+        if (state == NULL || !lx_arena_own(&call->local->arena, forget, state)) return LX_OUT_OF_MEMORY;
+        call->local->state = state;
+    }
+    /* Results point into the memo, so it is emptied only here, before the batch has any. */
+    if (state->memo.size > MEMO_SIZE) forget(state);
+    return lx_for_each_row(call, parse_agent, kinds, LX_COUNT(kinds));
+}
+
+#define AGENT_FUNCTION(function, aspects, ...) \
+    static lx_status function##_prepare(lx_preparation *preparation, const lx_value *arguments, size_t count, \
+                                        const void **prepared) { \
+        (void)arguments, (void)count; \
+        return load(preparation, aspects, prepared); \
+    } \
+    LX_BATCH_FUNCTION(function, parse_agents, (LX_TAKES_SUBJECT), .signature = "(value)", .flags = LX_NEEDS_HOST, \
+                      .prepare = function##_prepare, __VA_ARGS__)
+
+AGENT_FUNCTION(ua_parse_agent, 1U << LX_AGENT_PROGRAM,
+               .summary = "The browser or program that a user agent names, by uap-core's rules: a dict of `family`, "
+                          "`major`, `minor` and `patch`. Keys with no value are left out, and an unknown family is "
+                          "`Other`.",
+               .example = {"ua_parse_agent('Wget/1.21.3')",
+                           "{\"family\": \"Wget\", \"major\": \"1\", \"minor\": \"21\", \"patch\": \"3\"}"});
+
+AGENT_FUNCTION(ua_parse_os, 1U << LX_AGENT_SYSTEM,
+               .summary = "The operating system that a user agent names, as for `ua_parse_agent`: a dict of `family`, "
+                          "`major`, `minor`, `patch` and `patch_minor`.",
+               .example = {"ua_parse_os('Mozilla/5.0 (Linux; Android 12; Pixel 6)')",
+                           "{\"family\": \"Android\", \"major\": \"12\"}"});
+
+AGENT_FUNCTION(ua_parse_device, 1U << LX_AGENT_DEVICE,
+               .summary = "The device that a user agent names, as for `ua_parse_agent`: a dict of `family`, `brand` "
+                          "and `model`.",
+               .example = {"ua_parse_device('Mozilla/5.0 (iPad; CPU OS 15_1 like Mac OS X)')",
+                           "{\"family\": \"iPad\", \"brand\": \"Apple\", \"model\": \"iPad\"}"});
+
+AGENT_FUNCTION(ua_parse_all, (1U << LX_AGENT_ASPECTS) - 1,
+               .summary = "A dict of `user_agent`, `os` and `device`, which hold what `ua_parse_agent`, `ua_parse_os` "
+                          "and `ua_parse_device` give.",
+               .example = {"ua_parse_all('-')", "{\"user_agent\": {\"family\": \"Other\"}, \"os\": {\"family\": "
+                                                "\"Other\"}, \"device\": {\"family\": \"Other\"}}"});
