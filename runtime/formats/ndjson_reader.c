@@ -91,10 +91,9 @@ LX_INLINE bool is_utf8(lx_ndjson_reader *reader, size_t start) {
 LX_INLINE void hint_columns(const lx_json_members *members, lx_batch *batch, uint32_t row) {
     uint32_t *hints = batch->columns + row;
     size_t stride = batch->row_capacity;
-    size_t columns = LX_MIN(batch->column_count, LX_ITEM_COUNT(members->places.numbers, uint32_t));
+    size_t columns = LX_MIN(batch->column_count, LX_ITEM_COUNT(members->serials.numbers, uint32_t));
     if (columns <= 2 * (size_t)members->count) {
-        const uint32_t *places = LX_ITEMS(members->places.numbers, uint32_t);
-        for (size_t name = 0; name < columns; name++) hints[name * stride] = places[name];
+        for (size_t name = 0; name < columns; name++) hints[name * stride] = lx_json_place_of(members, name);
         return;
     }
     for (uint32_t place = 0; place < members->count; place++) {

@@ -56,16 +56,28 @@ static bool scan_field(lx_json_scanner *scanner, lx_name name, lx_field *field) 
     return true;
 }
 
-/* The length of an unsigned number without exponent that ends within 16 bytes; otherwise 0. */
+LX_INLINE uint64_t digit_bits(const char *bytes) {
+    return lx_chunk_bits(lx_chunk_within(lx_chunk_load(bytes), '0', '9'));
+}
+
+/* The length of a number of up to 32 bytes that has no exponent; otherwise 0. */
 LX_INLINE size_t short_number_length(const char *start) {
-    uint32_t others = ~lx_chunk_bits(lx_chunk_within(lx_chunk_load(start), '0', '9'));
-    size_t length = (size_t)__builtin_ctz(others);
-    if ((length == 0) | (length == 16) | ((start[0] == '0') & (length > 1))) return 0;
+    size_t sign = start[0] == '-';
+    uint64_t others = ~(digit_bits(start) | digit_bits(start + 16) << 16 | sign);
+    size_t length = (size_t)__builtin_ctzll(others);
+    if ((length == sign) | ((start[sign] == '0') & (length > sign + 1))) return 0;
     if (start[length] == '.') {
         if ((others >> length & 2) != 0) return 0;
-        length = (size_t)__builtin_ctz(others & (others - 1));
+        length = (size_t)__builtin_ctzll(others & (others - 1));
     }
-    return length < 16 && (start[length] | 0x20) != 'e' ? length : 0;
+    return length < 32 && (start[length] | 0x20) != 'e' ? length : 0;
+}
+
+/* The length of true, false or null, which are told apart without a branch; otherwise 0. */
+LX_INLINE size_t word_length(const char *start) {
+    uint32_t word = lx_load_32(start);
+    bool is_false = (word == lx_load_32("fals")) & (start[4] == 'e');
+    return (size_t)((word == lx_load_32("true")) | (word == lx_load_32("null"))) * 4 + (size_t)is_false * 5;
 }
 
 /* Reads the value at `start`. The cursor's first two marks are the key's quotes. */
@@ -80,10 +92,10 @@ LX_INLINE bool take_value(lx_json_scanner *scanner, cursor *here, size_t start, 
             here->mark += 4;
             return true;
         }
-        /* A mark lies ahead, so the number cannot run into the padding. */
-        size_t length = short_number_length(value);
+        /* A mark lies ahead, so the value cannot run into the padding. */
+        size_t length = *value > '9' ? word_length(value) : short_number_length(value);
         if (length != 0) {
-            store_field(field, value, length, name, BARE_FLAGS);
+            store_field(field, value, length, name, BARE_FLAGS | (*value == 'n' ? LX_FIELD_NULL : 0));
             here->at = start + length;
             here->mark += 2;
             return true;
@@ -111,13 +123,14 @@ LX_INLINE bool is_as_expected(const expectation *next, const char *text) {
 
 static void read_expected(lx_json_members *members, lx_json_scanner *scanner, uint32_t expected) {
     const expectation *next = LX_ITEMS(members->expected, expectation);
-    uint32_t *places = LX_ITEMS(members->places.numbers, uint32_t), count = 0;
+    uint32_t *serials = LX_ITEMS(members->serials.numbers, uint32_t), first = members->first_serial,
+             count = 0;
     lx_field *field = members->fields;
     cursor here = cursor_of(scanner);
     for (; count < expected && is_as_expected(next, here.text + here.at); count++, field++, next++) {
         lx_name name = next->name;
         if (!take_value(scanner, &here, here.at + next->length, name, field)) break;
-        places[name] = count;
+        serials[name] = first + count;
     }
     members->count = count;
     if (scanner->problem == NULL) leave_cursor(scanner, here);
@@ -132,30 +145,32 @@ static lx_name intern_key(lx_json_members *members, lx_json_scanner *scanner, lx
     lx_name name = lx_names_intern(names, key);
     if (name == LX_NO_NAME) return name;
     if (members->marks_seen) lx_name_entry_of(names, name)->seen = true;
-    return lx_name_memo_at(&members->places, names, name) == NULL ? LX_NO_NAME : name;
+    return lx_name_memo_at(&members->serials, names, name) == NULL ? LX_NO_NAME : name;
+}
+
+/* A key lives in its slot or the next, so that two keys of one stream seldom evict each other. */
+static __attribute__((noinline)) lx_name cache_key(lx_json_members *members, lx_json_scanner *scanner,
+                                                   lx_names *names, lx_text key, lx_short_key *slot) {
+    lx_name name = intern_key(members, scanner, names, key);
+    if (name == LX_NO_NAME) return name;
+    slot[1] = slot[0];
+    *slot = (lx_short_key){.name = name};
+    memcpy(slot->words, key.bytes, key.length);
+    return name;
 }
 
 LX_INLINE lx_name look_up_key(lx_json_members *members, lx_json_scanner *scanner, lx_names *names,
                               lx_text key) {
     static const uint64_t ones_then_zeros[] = {UINT64_MAX, UINT64_MAX, 0, 0};
-    if (key.length - 1 >= 16) return intern_key(members, scanner, names, key);
+    if (LX_UNLIKELY(key.length - 1 >= 16)) return intern_key(members, scanner, names, key);
     const char *mask = (const char *)ones_then_zeros + 16 - key.length;
     uint64_t low = lx_load_64(key.bytes) & lx_load_64(mask);
     uint64_t high = lx_load_64(key.bytes + 8) & lx_load_64(mask + 8);
-    uint64_t hash = (low + high * 31) * 0x9E3779B97F4A7C15U;
+    uint64_t hash = low * 0x9E3779B97F4A7C15U + high * 0xC2B2AE3D27D4EB4FU;
     lx_short_key *slot = &members->short_keys[hash / (UINT64_MAX / LX_SHORT_KEY_SLOTS + 1)];
-    if (LX_LIKELY(slot->low == low && slot->high == high)) return slot->name;
-    lx_name name = intern_key(members, scanner, names, key);
-    if (name != LX_NO_NAME) *slot = (lx_short_key){low, high, name};
-    return name;
-}
-
-/* Where the fields so far have `name`, or `count` if they do not. */
-LX_INLINE uint32_t place_of(const lx_json_members *members, uint32_t count, lx_name name) {
-    uint32_t place = LX_ITEMS(members->places.numbers, uint32_t)[name];
-    /* Whether a stale place is in range is a toss-up, so that is not branched on. */
-    place = LX_MIN(place, count);
-    return ((place < count) & (members->fields[place].name == name)) ? place : count;
+    if (LX_LIKELY(slot[0].words[0] == low && slot[0].words[1] == high)) return slot[0].name;
+    if (slot[1].words[0] == low && slot[1].words[1] == high) return slot[1].name;
+    return cache_key(members, scanner, names, key, slot);
 }
 
 /* Reads members up to one that is unusual in any way, which it leaves to the plain loop. */
@@ -168,12 +183,10 @@ static void read_unordered(lx_json_members *members, lx_json_scanner *scanner, l
         size_t open = here.at + 1 + (text[here.at + 1] == ' '), close = here.mark[1];
         if (text[open] != '"' || text[close] != '"' || text[close + 1] != ':') break;
         lx_name name = look_up_key(members, scanner, names, (lx_text){text + open + 1, close - open - 1});
-        if (name == LX_NO_NAME) break;
-        members->fields[count].name = LX_NO_NAME;
-        if (place_of(members, count, name) != count) break;
+        if (LX_UNLIKELY(name == LX_NO_NAME || lx_json_place_of(members, name) < count)) break;
         size_t start = close + 2 + (text[close + 2] == ' ');
         if (!take_value(scanner, &here, start, name, &members->fields[count])) break;
-        LX_ITEMS(members->places.numbers, uint32_t)[name] = count;
+        LX_ITEMS(members->serials.numbers, uint32_t)[name] = members->first_serial + count;
     }
     members->count = count;
     if (scanner->problem == NULL) leave_cursor(scanner, here);
@@ -192,7 +205,7 @@ static void learn(lx_json_members *members, lx_text gap, lx_name name) {
 }
 
 /* One field more than the capacity can always be read and written. */
-static lx_status make_room(lx_json_members *members, lx_arena *arena, uint32_t capacity, uint32_t spare) {
+LX_INLINE lx_status make_room(lx_json_members *members, lx_arena *arena, uint32_t capacity, uint32_t spare) {
     capacity = LX_MIN(capacity, LX_MOST_MEMBERS);
     lx_field *fields = lx_arena_allocate(arena, ((size_t)capacity + spare + 1) * sizeof *fields);
     if (fields == NULL) return LX_OUT_OF_MEMORY;
@@ -230,8 +243,7 @@ static lx_status read_member(lx_json_members *members, lx_json_scanner *scanner,
     lx_json_peek(scanner);
     lx_text gap = lx_text_slice(scanner->text, gap_start, scanner->at);
     lx_field *fields = members->fields;
-    fields[members->count].name = LX_NO_NAME;
-    uint32_t place = place_of(members, members->count, name);
+    uint32_t place = LX_MIN(lx_json_place_of(members, name), members->count);
     if (!scan_field(scanner, name, &fields[place])) return LX_FAILED;
     bool is_repeat = place < members->count;
     if (is_repeat || repeats->was_repeat) fields[place].flags &= 0xFF ^ LX_FIELD_CHAINED;
@@ -246,7 +258,7 @@ static lx_status read_member(lx_json_members *members, lx_json_scanner *scanner,
         lx_json_refuse(scanner, "an object has more than 1000000 keys");
         return LX_FAILED;
     }
-    LX_ITEMS(members->places.numbers, uint32_t)[name] = members->count++;
+    LX_ITEMS(members->serials.numbers, uint32_t)[name] = members->first_serial + members->count++;
     if (members->is_learning) learn(members, gap, name);
     return LX_OK;
 }
@@ -285,20 +297,23 @@ static __attribute__((noinline)) lx_status read_rest(lx_json_members *members, l
     return scanner->problem == NULL ? LX_OK : LX_FAILED;
 }
 
+/* Also starts the serial numbers, the first time and before they wrap. */
 LX_COLD static void forget_names(lx_json_members *members, uint32_t epoch) {
-    members->expected.length = members->places.numbers.length = 0;
+    members->expected.length = members->serials.numbers.length = 0;
     members->pause = 0;
+    members->first_serial = 1;
     memset(members->short_keys, 0, sizeof members->short_keys);
-    members->places.epoch = epoch;
+    members->serials.epoch = epoch;
 }
 
 lx_status lx_json_read_members(lx_json_members *members, lx_json_scanner *scanner, lx_batch *batch,
                                uint32_t spare) {
-    if (LX_UNLIKELY(members->places.epoch != batch->names.epoch)) {
+    if (LX_UNLIKELY(members->serials.epoch != batch->names.epoch || members->first_serial - 1 > INT32_MAX)) {
         forget_names(members, batch->names.epoch);
     }
     uint32_t expected = (uint32_t)LX_ITEM_COUNT(members->expected, expectation);
     uint32_t guess = LX_MAX(expected, members->count) + 16;
+    members->first_serial += members->count;
     members->count = 0;
     lx_status status = make_room(members, &batch->arena, guess, spare);
     if (status != LX_OK) return status;
@@ -320,6 +335,6 @@ lx_status lx_json_read_members(lx_json_members *members, lx_json_scanner *scanne
 
 void lx_json_members_free(lx_json_members *members) {
     lx_buffer_free(&members->expected);
-    lx_buffer_free(&members->places.numbers);
+    lx_buffer_free(&members->serials.numbers);
     lx_arena_free(&members->scratch);
 }

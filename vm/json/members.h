@@ -10,7 +10,7 @@ enum { LX_MOST_MEMBERS = 1000000, LX_SHORT_KEY_SLOTS = 1024 };
 
 /* A key of at most 16 bytes, padded with zeros. */
 typedef struct lx_short_key {
-    uint64_t low, high;
+    uint64_t words[2];
     lx_name name;
 } lx_short_key;
 
@@ -26,9 +26,10 @@ typedef struct lx_json_members {
     bool has_missed;  /* the last object was not as expected */
     bool is_learning; /* the members of this object become what is expected of the next */
     lx_buffer expected;
-    lx_name_memo places; /* where the last object has each name, if it does */
+    lx_name_memo serials;  /* members are counted across objects: the count when each name last came */
+    uint32_t first_serial; /* of the last object */
     lx_arena scratch;
-    lx_short_key short_keys[LX_SHORT_KEY_SLOTS];
+    lx_short_key short_keys[LX_SHORT_KEY_SLOTS + 1];
 } lx_json_members;
 
 /* Reads the object at whose opening brace the scanner stands. LX_PADDING bytes after the text must be
@@ -36,6 +37,11 @@ typedef struct lx_json_members {
  * tells the problem. */
 lx_status lx_json_read_members(lx_json_members *members, lx_json_scanner *scanner, lx_batch *batch,
                                uint32_t spare);
+
+/* Where the last object has `name`, which `serials` covers; `count` or more if it does not have it. */
+static inline uint32_t lx_json_place_of(const lx_json_members *members, size_t name) {
+    return LX_ITEMS(members->serials.numbers, uint32_t)[name] - members->first_serial;
+}
 
 void lx_json_members_free(lx_json_members *members);
 

@@ -1,24 +1,20 @@
 /* The second stage of reading JSON: checking and passing its tokens. */
 #include "vm/json/scanner.h"
 
+#include "vm/values/chunk.h"
 #include "vm/values/value.h"
 
 static char byte_at(const lx_json_scanner *scanner, size_t offset) {
     return (char)(offset < scanner->text.length ? scanner->text.bytes[offset] : 0);
 }
 
-/* Digits and letters come in no order, so this does not branch on them. */
-static bool are_hex_digits(const char *digits) {
-    bool are_all = true;
-#pragma GCC unroll 4
-    for (int at = 0; at < 4; at++) {
-        unsigned digit = (unsigned char)digits[at];
-        are_all &= (digit - '0' < 10) | ((digit | 0x20) - 'a' < 6);
-    }
-    return are_all;
+static bool are_hex_digits(const char *start) {
+    lx_chunk digits = simde_mm_cvtsi32_si128((int32_t)lx_load_32(start));
+    return lx_chunk_bits(lx_chunk_within(digits, '0', '9') |
+                         lx_chunk_within(digits | lx_chunk_of(0x20), 'a', 'f')) == 15;
 }
 
-static bool is_escape(const lx_json_scanner *scanner, size_t backslash) {
+LX_INLINE bool is_escape(const lx_json_scanner *scanner, size_t backslash) {
     static const bool is_letter[256] = {['"'] = true, ['\\'] = true, ['/'] = true, ['b'] = true,
                                         ['f'] = true, ['n'] = true,  ['r'] = true, ['t'] = true};
     char letter = byte_at(scanner, backslash + 1);
@@ -35,21 +31,35 @@ LX_COLD static bool refuse_string(lx_json_scanner *scanner, size_t offset) {
     return lx_json_refuse(scanner, is_cut ? "a string is not closed" : "a control character is not escaped");
 }
 
-LX_INLINE bool scan_string(lx_json_scanner *scanner, lx_json_token *token) {
+static __attribute__((noinline)) bool scan_unusual_string(lx_json_scanner *scanner, lx_json_token *token) {
     size_t start = scanner->at + 1;
     token->kind = LX_JSON_STRING;
-    while (lx_json_seek_mark(scanner, start)) {
-        size_t mark = *scanner->index.next++;
-        char byte = scanner->text.bytes[mark];
-        if (byte == '"') {
-            token->text = lx_text_slice(scanner->text, start, mark);
-            scanner->at = mark + 1;
-            return true;
+    for (; lx_json_seek_mark(scanner, start); scanner->index.next = scanner->index.end) {
+        for (const uint32_t *mark = scanner->index.next; mark < scanner->index.end; mark++) {
+            char byte = scanner->text.bytes[*mark];
+            if (byte == '"') {
+                token->text = lx_text_slice(scanner->text, start, *mark);
+                scanner->at = *mark + 1;
+                scanner->index.next = mark + 1;
+                return true;
+            }
+            if (byte != '\\' || !is_escape(scanner, *mark)) return refuse_string(scanner, *mark);
+            token->kind = LX_JSON_ESCAPED_STRING;
         }
-        if (byte != '\\' || !is_escape(scanner, mark)) return refuse_string(scanner, mark);
-        token->kind = LX_JSON_ESCAPED_STRING;
     }
     return refuse_string(scanner, scanner->text.length);
+}
+
+LX_INLINE bool scan_string(lx_json_scanner *scanner, lx_json_token *token) {
+    const uint32_t *mark = scanner->index.next;
+    if (LX_UNLIKELY(mark + 1 >= scanner->index.end || mark[0] != scanner->at ||
+                    scanner->text.bytes[mark[1]] != '"')) {
+        return scan_unusual_string(scanner, token);
+    }
+    *token = (lx_json_token){lx_text_slice(scanner->text, mark[0] + 1, mark[1]), LX_JSON_STRING};
+    scanner->at = mark[1] + 1;
+    scanner->index.next = mark + 2;
+    return true;
 }
 
 static bool take(lx_json_scanner *scanner, char byte) {
@@ -102,7 +112,7 @@ bool lx_json_enter(lx_json_scanner *scanner, char closer) {
     return !is_empty;
 }
 
-bool lx_json_scan_key(lx_json_scanner *scanner, lx_json_token *key) {
+LX_INLINE bool scan_key(lx_json_scanner *scanner, lx_json_token *key) {
     if (lx_json_peek(scanner) != '"') return lx_json_refuse(scanner, "expected a key in double quotes");
     if (!scan_string(scanner, key)) return false;
     if (lx_json_peek(scanner) != ':') return lx_json_refuse(scanner, "expected ':'");
@@ -110,11 +120,16 @@ bool lx_json_scan_key(lx_json_scanner *scanner, lx_json_token *key) {
     return true;
 }
 
+bool lx_json_scan_key(lx_json_scanner *scanner, lx_json_token *key) {
+    return scan_key(scanner, key);
+}
+
 static bool scan_container(lx_json_scanner *scanner, char closer) {
     for (bool more = lx_json_enter(scanner, closer); more; more = lx_json_continue(scanner, closer)) {
         lx_json_token token;
-        if (closer == '}' && !lx_json_scan_key(scanner, &token)) return false;
-        if (!lx_json_scan_value(scanner, &token)) return false;
+        if (closer == '}' && !scan_key(scanner, &token)) return false;
+        bool is_string = lx_json_peek(scanner) == '"';
+        if (!(is_string ? scan_string(scanner, &token) : lx_json_scan_value(scanner, &token))) return false;
     }
     return scanner->problem == NULL;
 }
