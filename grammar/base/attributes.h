@@ -3,6 +3,7 @@
 #define LX_ATTRIBUTES_H
 
 #define LX_INLINE static inline __attribute__((always_inline))
+#define LX_NOINLINE __attribute__((noinline))
 #define LX_COLD __attribute__((cold, noinline))
 #define LX_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define LX_LIKELY(condition) __builtin_expect(!!(condition), 1)

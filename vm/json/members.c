@@ -29,8 +29,7 @@ typedef struct cursor {
     const uint32_t *mark, *marks_end;
 } cursor;
 
-LX_INLINE cursor cursor_of(lx_json_scanner *scanner) {
-    lx_json_seek_mark(scanner, scanner->at);
+LX_INLINE cursor cursor_of(const lx_json_scanner *scanner) {
     return (cursor){scanner->text.bytes, scanner->at, scanner->index.next, scanner->index.end};
 }
 
@@ -80,32 +79,34 @@ LX_INLINE size_t word_length(const char *start) {
     return (size_t)((word == lx_load_32("true")) | (word == lx_load_32("null"))) * 4 + (size_t)is_false * 5;
 }
 
-/* Reads the value at `start`. The cursor's first two marks are the key's quotes. */
-LX_INLINE bool take_value(lx_json_scanner *scanner, cursor *here, size_t start, lx_name name,
-                          lx_field *field) {
+/* Reads the value at `start` if it is a string without escapes, a short number or a word. The cursor's
+ * first two marks are the key's quotes. As two more lie ahead, nothing runs into the padding. */
+LX_INLINE bool take_simple_value(cursor *here, size_t start, lx_name name, lx_field *field) {
+    if (LX_UNLIKELY(here->mark + 3 >= here->marks_end)) return false;
     const char *value = here->text + start;
-    if (LX_LIKELY(here->mark + 3 < here->marks_end)) {
+    if (LX_LIKELY(*value == '"')) {
         size_t end = here->mark[3];
-        if (LX_LIKELY(*value == '"' && here->text[end] == '"')) {
-            store_field(field, value + 1, end - start - 1, name, STRING_FLAGS);
-            here->at = end + 1;
-            here->mark += 4;
-            return true;
-        }
-        /* A mark lies ahead, so the value cannot run into the padding. */
-        size_t length = *value > '9' ? word_length(value) : short_number_length(value);
-        if (length != 0) {
-            store_field(field, value, length, name, BARE_FLAGS | (*value == 'n' ? LX_FIELD_NULL : 0));
-            here->at = start + length;
-            here->mark += 2;
-            return true;
-        }
+        if (LX_UNLIKELY(here->text[end] != '"')) return false;
+        store_field(field, value + 1, end - start - 1, name, STRING_FLAGS);
+        here->at = end + 1;
+        here->mark += 4;
+        return true;
     }
-    if (start > scanner->text.length) return false;
+    size_t length = *value > '9' ? word_length(value) : short_number_length(value);
+    if (length == 0) return false;
+    store_field(field, value, length, name, BARE_FLAGS | (*value == 'n' ? LX_FIELD_NULL : 0));
+    here->at = start + length;
+    here->mark += 2;
+    return true;
+}
+
+/* Adds the value at `start`, whatever it is, as the next field. */
+LX_INLINE bool take_any_value(lx_json_members *members, lx_json_scanner *scanner, size_t start,
+                              lx_name name) {
     scanner->at = start;
-    scanner->index.next = here->mark;
-    if (!scan_field(scanner, name, field)) return false;
-    *here = cursor_of(scanner);
+    scanner->index.next += scanner->index.end - scanner->index.next >= 2 ? 2 : 0;
+    if (!scan_field(scanner, name, &members->fields[members->count])) return false;
+    LX_ITEMS(members->serials.numbers, uint32_t)[name] = members->first_serial + members->count++;
     return true;
 }
 
@@ -121,19 +122,34 @@ LX_INLINE bool is_as_expected(const expectation *next, const char *text) {
     return true;
 }
 
-static void read_expected(lx_json_members *members, lx_json_scanner *scanner, uint32_t expected) {
-    const expectation *next = LX_ITEMS(members->expected, expectation);
-    uint32_t *serials = LX_ITEMS(members->serials.numbers, uint32_t), first = members->first_serial,
-             count = 0;
-    lx_field *field = members->fields;
+/* Calls nothing, so that all its state stays in registers. True if it stopped at an expected key. */
+LX_NOINLINE static bool read_simple_expected(lx_json_members *members, lx_json_scanner *scanner) {
+    const expectation *next = LX_ITEMS(members->expected, expectation) + members->count;
+    const char *end = members->expected.bytes + members->expected.length;
+    uint32_t *serials = LX_ITEMS(members->serials.numbers, uint32_t);
+    uint32_t serial = members->first_serial + members->count;
+    lx_field *field = members->fields + members->count;
     cursor here = cursor_of(scanner);
-    for (; count < expected && is_as_expected(next, here.text + here.at); count++, field++, next++) {
+    bool is_stuck = false;
+    for (; (const char *)next < end && is_as_expected(next, here.text + here.at); field++, next++) {
         lx_name name = next->name;
-        if (!take_value(scanner, &here, here.at + next->length, name, field)) break;
-        serials[name] = first + count;
+        is_stuck = !take_simple_value(&here, here.at + next->length, name, field);
+        if (is_stuck) break;
+        serials[name] = serial++;
     }
-    members->count = count;
-    if (scanner->problem == NULL) leave_cursor(scanner, here);
+    members->count = serial - members->first_serial;
+    leave_cursor(scanner, here);
+    return is_stuck;
+}
+
+LX_INLINE void read_expected(lx_json_members *members, lx_json_scanner *scanner) {
+    for (;;) {
+        lx_json_seek_mark(scanner, scanner->at);
+        if (LX_LIKELY(!read_simple_expected(members, scanner))) return;
+        const expectation *next = LX_ITEMS(members->expected, expectation) + members->count;
+        size_t start = scanner->at + next->length;
+        if (start > scanner->text.length || !take_any_value(members, scanner, start, next->name)) return;
+    }
 }
 
 /* The key's number; LX_NO_NAME with a problem for bad UTF-8, and without one if memory ran out. */
@@ -149,8 +165,8 @@ static lx_name intern_key(lx_json_members *members, lx_json_scanner *scanner, lx
 }
 
 /* A key lives in its slot or the next, so that two keys of one stream seldom evict each other. */
-static __attribute__((noinline)) lx_name cache_key(lx_json_members *members, lx_json_scanner *scanner,
-                                                   lx_names *names, lx_text key, lx_short_key *slot) {
+LX_NOINLINE static lx_name cache_key(lx_json_members *members, lx_json_scanner *scanner, lx_names *names,
+                                     lx_text key, lx_short_key *slot) {
     lx_name name = intern_key(members, scanner, names, key);
     if (name == LX_NO_NAME) return name;
     slot[1] = slot[0];
@@ -173,23 +189,43 @@ LX_INLINE lx_name look_up_key(lx_json_members *members, lx_json_scanner *scanner
     return cache_key(members, scanner, names, key, slot);
 }
 
-/* Reads members up to one that is unusual in any way, which it leaves to the plain loop. */
-static void read_unordered(lx_json_members *members, lx_json_scanner *scanner, lx_names *names) {
+/* Where a fast loop stopped: before the value at `start`, or at something unusual if `name` is none. */
+typedef struct halt {
+    size_t start;
+    lx_name name;
+} halt;
+
+LX_NOINLINE static halt read_simple_unordered(lx_json_members *members, lx_json_scanner *scanner,
+                                              lx_names *names) {
     cursor here = cursor_of(scanner);
+    const char *text = here.text;
     uint32_t count = members->count;
+    halt stop = {.name = LX_NO_NAME};
     for (char before = count == 0 ? '{' : ','; count < members->capacity; count++, before = ',') {
-        const char *text = here.text;
-        if (text[here.at] != before || here.mark + 3 >= here.marks_end) break;
+        if (text[here.at] != before || here.mark + 2 >= here.marks_end) break;
         size_t open = here.at + 1 + (text[here.at + 1] == ' '), close = here.mark[1];
-        if (text[open] != '"' || text[close] != '"' || text[close + 1] != ':') break;
+        if (text[open] != '"' || memcmp(text + close, "\":", 2) != 0) break;
         lx_name name = look_up_key(members, scanner, names, (lx_text){text + open + 1, close - open - 1});
         if (LX_UNLIKELY(name == LX_NO_NAME || lx_json_place_of(members, name) < count)) break;
         size_t start = close + 2 + (text[close + 2] == ' ');
-        if (!take_value(scanner, &here, start, name, &members->fields[count])) break;
+        if (LX_UNLIKELY(!take_simple_value(&here, start, name, &members->fields[count]))) {
+            stop = (halt){start, name};
+            break;
+        }
         LX_ITEMS(members->serials.numbers, uint32_t)[name] = members->first_serial + count;
     }
     members->count = count;
-    if (scanner->problem == NULL) leave_cursor(scanner, here);
+    leave_cursor(scanner, here);
+    return stop;
+}
+
+/* Reads members up to one whose key is repeated or oddly written, which it leaves to the plain loop. */
+static void read_unordered(lx_json_members *members, lx_json_scanner *scanner, lx_names *names) {
+    for (;;) {
+        lx_json_seek_mark(scanner, scanner->at);
+        halt stop = read_simple_unordered(members, scanner, names);
+        if (stop.name == LX_NO_NAME || !take_any_value(members, scanner, stop.start, stop.name)) return;
+    }
 }
 
 /* Expects `gap` next time, unless the index would list more in it than the key's two quotes. */
@@ -274,8 +310,8 @@ static void note_miss(lx_json_members *members, lx_simd simd) {
     members->expected.length = members->count * sizeof(expectation);
 }
 
-static __attribute__((noinline)) lx_status read_rest(lx_json_members *members, lx_json_scanner *scanner,
-                                                     lx_batch *batch, uint32_t spare) {
+LX_NOINLINE static lx_status read_rest(lx_json_members *members, lx_json_scanner *scanner, lx_batch *batch,
+                                       uint32_t spare) {
     note_miss(members, scanner->simd);
     disorder repeats = {.intact = UINT32_MAX};
     for (;;) {
@@ -318,7 +354,7 @@ lx_status lx_json_read_members(lx_json_members *members, lx_json_scanner *scanne
     lx_status status = make_room(members, &batch->arena, guess, spare);
     if (status != LX_OK) return status;
     scanner->depth++;
-    if (expected > 0) read_expected(members, scanner, expected);
+    if (expected > 0) read_expected(members, scanner);
     if (scanner->problem != NULL) return LX_FAILED;
     if (members->count > 0 && scanner->at < scanner->text.length && scanner->text.bytes[scanner->at] == '}') {
         scanner->at++;

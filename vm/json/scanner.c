@@ -31,7 +31,7 @@ LX_COLD static bool refuse_string(lx_json_scanner *scanner, size_t offset) {
     return lx_json_refuse(scanner, is_cut ? "a string is not closed" : "a control character is not escaped");
 }
 
-static __attribute__((noinline)) bool scan_unusual_string(lx_json_scanner *scanner, lx_json_token *token) {
+LX_NOINLINE static bool scan_unusual_string(lx_json_scanner *scanner, lx_json_token *token) {
     size_t start = scanner->at + 1;
     token->kind = LX_JSON_STRING;
     for (; lx_json_seek_mark(scanner, start); scanner->index.next = scanner->index.end) {
