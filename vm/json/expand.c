@@ -30,8 +30,16 @@ static lx_status render(const expander *self, const lx_name_template *template, 
                                    level_of(self), own, name);
 }
 
-static lx_status apply_filter(lx_call *call, const lx_regex_filter *filter, lx_text text, bool *is_kept) {
-    return lx_regex_filter_test(filter, call->regex_scratch, text, is_kept, call->error);
+static lx_status apply_filter(lx_call *call, const lx_json_filter *filter, lx_text text, bool *is_kept) {
+    bool is_included = true, is_excluded = false;
+    lx_status status = LX_OK;
+    if (filter->include != NULL)
+        status = lx_regex_test(filter->include, call->regex_scratch, text, &is_included, call->error);
+    if (status == LX_OK && is_included && filter->exclude != NULL) {
+        status = lx_regex_test(filter->exclude, call->regex_scratch, text, &is_excluded, call->error);
+    }
+    *is_kept = is_included && !is_excluded;
+    return status;
 }
 
 /* The field for a leaf of the innermost parent; LX_NO_NAME if the leaf is left out. */

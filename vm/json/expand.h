@@ -4,16 +4,21 @@
 
 #include "vm/builtin.h"
 #include "vm/json/name_template.h"
-#include "vm/regex/filter.h"
+#include "vm/regex/regex.h"
 
 enum { LX_DEEPEST_EXPANSION = 2000 };
+
+/* One that is NULL has no say. */
+typedef struct lx_json_filter {
+    const lx_regex *include, *exclude;
+} lx_json_filter;
 
 typedef struct lx_json_expansion {
     size_t depth;
     bool expands_arrays;
     lx_name_template leaf, element, path;
-    lx_regex_filter nodes; /* with no `include`, the name constraint */
-    lx_regex_filter paths;
+    lx_json_filter nodes; /* with no `include`, the name constraint */
+    lx_json_filter paths;
 } lx_json_expansion;
 
 /* Both write to `call->row`, name the root after the field `root`, and keep their state in `call->local`. */

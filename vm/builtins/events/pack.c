@@ -1,45 +1,27 @@
 /* e_pack_fields: many fields into one JSON object. */
-#include "vm/builtin.h"
-#include "vm/events/name_memo.h"
+#include "vm/events/name_filter.h"
 #include "vm/json/escape.h"
-#include "vm/regex/filter.h"
 
 enum { OUTPUT, INCLUDE, EXCLUDE, DROPS };
-enum { UNKNOWN, PACKED, LEFT };
+enum { FILTER_COUNT = 2 };
 
 static lx_status check(lx_preparation *preparation, size_t index, size_t count, lx_value argument) {
     (void)index, (void)count;
-    if (argument.type != LX_TEXT) return LX_OK;
-    const lx_regex *regex;
-    return lx_regex_compile(preparation, lx_value_text(argument), LX_REGEX_WHOLE, &regex);
+    return lx_name_filter_add(&(lx_name_filter){0}, preparation, argument, true, false);
 }
 
 static lx_status prepare(lx_preparation *preparation, const lx_value *arguments, size_t count,
                          const void **prepared) {
     (void)count;
-    lx_regex_filter *filter = LX_NEW(preparation->arena, lx_regex_filter, 1);
-    if (filter == NULL) return LX_OUT_OF_MEMORY;
-    *prepared = filter;
-    lx_text texts[EXCLUDE + 1];
-    lx_status status = lx_prepare_texts(preparation, arguments, INCLUDE, EXCLUDE, texts);
-    for (size_t index = INCLUDE; status == LX_OK && index <= EXCLUDE; index++) {
-        if (arguments[index].type == LX_NONE) continue;
-        preparation->culprit = index;
-        status = lx_regex_compile(preparation, texts[index], LX_REGEX_WHOLE,
-                                  index == INCLUDE ? &filter->include : &filter->exclude);
+    lx_name_filter *filters = LX_NEW(preparation->arena, lx_name_filter, FILTER_COUNT);
+    if (filters == NULL) return LX_OUT_OF_MEMORY;
+    *prepared = filters;
+    lx_status status = LX_OK;
+    for (uint32_t number = 0; status == LX_OK && number < FILTER_COUNT; number++) {
+        preparation->culprit = INCLUDE + number;
+        filters[number].number = number;
+        status = lx_name_filter_add(&filters[number], preparation, arguments[INCLUDE + number], true, false);
     }
-    return status;
-}
-
-static lx_status is_packed(lx_call *call, lx_name_memo *memo, lx_name name, bool *packed) {
-    const lx_names *names = &call->batch->names;
-    uint32_t *known = lx_name_memo_at(memo, names, name);
-    if (known == NULL) return LX_OUT_OF_MEMORY;
-    *packed = *known == PACKED;
-    if (*known != UNKNOWN) return LX_OK;
-    lx_status status = lx_regex_filter_test(call->prepared, call->regex_scratch, lx_name_text(names, name),
-                                            packed, call->error);
-    if (status == LX_OK) *known = *packed ? PACKED : LEFT;
     return status;
 }
 
@@ -56,21 +38,25 @@ static lx_status add_member(lx_batch *batch, lx_field *field, lx_buffer *object)
 
 static inline lx_status pack(lx_call *call, const lx_value *arguments, lx_value *result) {
     (void)result;
-    lx_name_memo *memo = call->local->state;
-    if (memo == NULL) memo = call->local->state = LX_NEW(&call->local->arena, lx_name_memo, 1);
-    if (memo == NULL) return LX_OUT_OF_MEMORY;
-    memo->numbers.arena = &call->local->arena;
+    const lx_name_filter *filters = call->prepared;
+    lx_name_verdicts *included = lx_name_verdicts_of(call, &filters[0], FILTER_COUNT);
+    lx_name_verdicts *excluded = lx_name_verdicts_of(call, &filters[1], FILTER_COUNT);
+    if (included == NULL || excluded == NULL) return LX_OUT_OF_MEMORY;
     const lx_row *row = &call->batch->rows[call->row];
     lx_buffer object = {.arena = call->arena};
-    lx_buffer_reserve(&object, 256);
+    lx_buffer_reserve(&object, 512);
     lx_buffer_add_byte(&object, '{');
     for (uint32_t place = 0; place < row->count; place++) {
         lx_field *field = &row->fields[place];
-        bool packed = false;
-        lx_status status = lx_field_is_present(field) ? is_packed(call, memo, field->name, &packed) : LX_OK;
-        if (status == LX_OK && packed) status = add_member(call->batch, field, &object);
+        if (!lx_field_is_present(field)) continue;
+        bool is_included = false, is_excluded = false;
+        lx_status status = lx_name_matches(included, call, field->name, &is_included);
+        if (status == LX_OK && is_included)
+            status = lx_name_matches(excluded, call, field->name, &is_excluded);
         if (status != LX_OK) return status;
-        if (packed && arguments[DROPS].integer != 0) lx_row_remove(call->batch, call->row, field);
+        if (!is_included || is_excluded) continue;
+        if (add_member(call->batch, field, &object) != LX_OK) return LX_OUT_OF_MEMORY;
+        if (arguments[DROPS].integer != 0) lx_row_remove(call->batch, call->row, field);
     }
     lx_buffer_add_byte(&object, '}');
     if (object.failed) return LX_OUT_OF_MEMORY;
