@@ -1,0 +1,114 @@
+/* e_dict_map. */
+#include "vm/builtins/mapping/groups.h"
+#include "vm/tables/dict_index.h"
+#include "vm/values/dict.h"
+
+enum { DATA, FIELD, OUTPUT, IGNORES_CASE, MISSING, MODE };
+
+typedef struct dict_map {
+    lx_value dict;
+    const lx_dict_index *index;
+    uint32_t fallback; /* the entry of `*`, or LX_ABSENT */
+    uint32_t field_count;
+} dict_map;
+
+static lx_status prepare_fields(lx_preparation *preparation, lx_value field, uint32_t *count) {
+    lx_value names = field.type == LX_LIST ? field : lx_list(&field, 1);
+    for (uint32_t index = 0; index < names.length; index++) {
+        if (names.items[index].type != LX_TEXT) {
+            preparation->culprit = FIELD;
+            return lx_fail(preparation->error, LX_INVALID, "field must be a name or a list of names");
+        }
+        lx_prepare_source(preparation, lx_value_text(names.items[index]));
+    }
+    *count = names.length;
+    return LX_OK;
+}
+
+static lx_status prepare_dict_map(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                                  const void **prepared) {
+    (void)count;
+    dict_map *map = LX_NEW(preparation->arena, dict_map, 1);
+    if (map == NULL) return LX_OUT_OF_MEMORY;
+    *prepared = map;
+    if (arguments[DATA].type == LX_TABLE) {
+        return lx_fail(preparation->error, LX_INVALID,
+                       "expected a dict, not a table; use e_table_map, or make a dict with tab_to_dict");
+    }
+    lx_status status =
+        lx_to_container(preparation->arena, arguments[DATA], LX_DICT, &map->dict, preparation->error);
+    if (status == LX_OK) status = prepare_fields(preparation, arguments[FIELD], &map->field_count);
+    if (status != LX_OK) return status;
+    const lx_value *fallback = lx_dict_find(map->dict, LX_LITERAL("*"));
+    map->fallback = fallback == NULL ? LX_ABSENT : (uint32_t)((fallback - map->dict.items) / 2);
+    return lx_dict_index_prepare(preparation, map->dict, lx_is_true(arguments[IGNORES_CASE]), &map->index);
+}
+
+LX_INLINE lx_status write_value(lx_call *call, uint32_t row, lx_name output, lx_value value, lx_mode mode) {
+    call->row = row;
+    lx_status status = lx_call_assign(call, output, value, mode);
+    return LX_LIKELY(status == LX_OK) ? LX_OK : lx_call_fail_row(call, row, status);
+}
+
+/* What the fields so far have shown of a row. */
+enum { HAS_FIELD = 1, HAS_MATCH = 2 };
+
+/* Each step gathers the rows for the next without a branch, since hits and misses come unpredictably. */
+static lx_status map_field(lx_call *call, const lx_value *arguments, lx_name field, const uint32_t *rows,
+                           uint32_t count, uint32_t *outcomes) {
+    const dict_map *map = call->prepared;
+    lx_text keys[LX_PROBE_GROUP];
+    uint32_t positions[LX_PROBE_GROUP], entries[LX_PROBE_GROUP], key_count = 0, hit_count = 0;
+    for (uint32_t position = 0; position < count; position++) {
+        if (lx_row_get(call->batch, rows[position], field, &keys[key_count]) != LX_OK) return LX_OUT_OF_MEMORY;
+        positions[key_count] = position;
+        key_count += keys[key_count].bytes != NULL;
+    }
+    lx_status status = lx_dict_index_find(map->index, keys, key_count, call->arena, entries);
+    if (status != LX_OK) return status;
+    for (uint32_t number = 0, fallback = map->fallback; number < key_count; number++) {
+        uint32_t entry = entries[number] == LX_ABSENT ? fallback : entries[number], is_hit = entry != LX_ABSENT;
+        outcomes[positions[number]] |= HAS_FIELD | is_hit * HAS_MATCH;
+        entries[hit_count] = entry;
+        positions[hit_count] = positions[number];
+        hit_count += is_hit;
+    }
+    lx_name output = lx_name_of(arguments[OUTPUT]);
+    lx_mode mode = lx_mode_of(arguments[MODE]);
+    for (uint32_t hit = 0; hit < hit_count && status == LX_OK; hit++) {
+        status = write_value(call, rows[positions[hit]], output, lx_dict_value(map->dict, entries[hit]), mode);
+    }
+    return status;
+}
+
+static lx_status map_group(lx_call *call, const lx_value *arguments, const uint32_t *rows, uint32_t count) {
+    const dict_map *map = call->prepared;
+    uint32_t outcomes[LX_PROBE_GROUP];
+    memset(outcomes, 0, count * sizeof *outcomes);
+    lx_status status = LX_OK;
+    for (uint32_t field = 0; field < map->field_count && status == LX_OK; field++) {
+        status = map_field(call, arguments, call->names[field], rows, count, outcomes);
+    }
+    if (lx_operand_is_none(call->operands[MISSING])) return status;
+    for (uint32_t position = 0; position < count && status == LX_OK; position++) {
+        if (outcomes[position] != HAS_FIELD) continue;
+        status = write_value(call, rows[position], lx_name_of(arguments[OUTPUT]),
+                             lx_operand_at(call->operands[MISSING], rows[position]), lx_mode_of(arguments[MODE]));
+    }
+    return status;
+}
+
+static lx_status map_rows(lx_call *call) {
+    return lx_for_each_group(call, map_group);
+}
+
+LX_BATCH_FUNCTION(e_dict_map, map_rows,
+                  (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_OUTPUT, LX_TAKES_PREPARED, LX_TAKES_ANY,
+                   LX_TAKES_MODE),
+                  .signature = "(data, field, output_field, case_insensitive=True, missing=None, mode='overwrite')",
+                  .flags = LX_ACTION, .prepare = prepare_dict_map,
+                  .summary = "Looks a field, or each of a list of fields, up in a dict and writes the value. An "
+                             "equal key comes first, then the first that differs only in case, then the key `*`, "
+                             "which is no pattern. `missing` is written when a field exists but nothing matches.",
+                  .example = {"e_dict_map({'200': 'ok', '*': 'other'}, 'status', 'result')",
+                              "{\"status\":\"200\",\"result\":\"ok\"}", "{\"status\":\"200\"}"});
