@@ -133,6 +133,7 @@ static lx_status find_arranged(const lx_table_index *index, uint64_t wildcards, 
     const lx_table *table = index->table;
     size_t width = index->column_count;
     lx_text joined[LX_PROBE_GROUP];
+    joined[0] = values[0]; /* The compiler cannot see that `count` is never 0. */
     for (size_t position = 0; width > 1 && position < count; position++) {
         lx_status status = join(values + position * width, width, wildcards, scratch, &joined[position]);
         if (status != LX_OK) return status;
