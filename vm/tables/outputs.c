@@ -10,17 +10,6 @@ lx_status lx_table_argument(lx_value data, const lx_table **table, lx_error *err
     return LX_OK;
 }
 
-/* A name stands for a pair of that name twice. */
-static bool read_pair(lx_value item, lx_text pair[2]) {
-    bool is_pair = item.type == LX_LIST && item.length == 2;
-    for (size_t side = 0; side < 2; side++) {
-        lx_value name = is_pair ? item.items[side] : item;
-        if (name.type != LX_TEXT) return false;
-        pair[side] = lx_value_text(name);
-    }
-    return true;
-}
-
 static lx_status prepare_fields(lx_preparation *preparation, const lx_table *table, lx_value names,
                                 bool is_key, lx_table_fields *fields) {
     lx_value list = names.type == LX_LIST ? names : lx_list(&names, 1);
@@ -29,7 +18,7 @@ static lx_status prepare_fields(lx_preparation *preparation, const lx_table *tab
     *fields = (lx_table_fields){.columns = columns, .count = list.length};
     for (uint32_t index = 0; index < list.length; index++) {
         lx_text pair[2];
-        if (!read_pair(list.items[index], pair)) {
+        if (!lx_read_name_pair(list.items[index], pair)) {
             return lx_fail(preparation->error, LX_INVALID, "%s must be a name, or a list of names and %s pairs",
                            is_key ? "field" : "output_fields",
                            is_key ? "(event_field, column)" : "(column, new_field)");

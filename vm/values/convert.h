@@ -33,4 +33,15 @@ lx_status lx_to_container(lx_arena *arena, lx_value value, lx_type type, lx_valu
 /* A list of strings, from one or from a string cut at commas and trimmed. */
 lx_status lx_to_name_list(lx_arena *arena, lx_value value, lx_value *names, lx_error *error);
 
+/* From a pair of strings, or from one string, which stands for both. */
+static inline bool lx_read_name_pair(lx_value item, lx_text pair[2]) {
+    bool is_pair = item.type == LX_LIST && item.length == 2;
+    for (size_t side = 0; side < 2; side++) {
+        lx_value name = is_pair ? item.items[side] : item;
+        if (name.type != LX_TEXT) return false;
+        pair[side] = lx_value_text(name);
+    }
+    return true;
+}
+
 #endif

@@ -1,0 +1,232 @@
+/* e_to_metric: turning an event into one sample for each of its measurements. */
+#include <stdlib.h>
+
+#include "vm/builtin.h"
+#include "vm/search/numeric.h"
+#include "vm/values/number.h"
+#include "vm/values/unicode.h"
+
+enum { NAMES, LABELS, TIME_FIELD, PRECISION, SKIPS_NAMES, SKIPS_LABELS, TIME };
+/* The first of `call->names`. */
+enum { NAME_OUTPUT, VALUE_OUTPUT, LABELS_OUTPUT, TIME_OUTPUT, TIME_SOURCE };
+enum { LONGEST_TIME = 40, BY_SIZE = -1 };
+
+typedef struct entry {
+    lx_text name;   /* as it is to be written */
+    uint32_t field; /* in `call->names` */
+} entry;
+
+typedef struct entry_list {
+    entry *entries;
+    uint32_t count;
+} entry_list;
+
+typedef struct plan {
+    entry_list names, labels;
+    int time_scale; /* the power of ten from the time field's unit to nanoseconds */
+} plan;
+
+static lx_status prepare_entries(lx_preparation *preparation, lx_value argument, entry_list *list) {
+    lx_value items = argument.type == LX_LIST ? argument : lx_list(&argument, 1);
+    *list = (entry_list){LX_NEW(preparation->arena, entry, items.length), items.length};
+    if (list->entries == NULL) return LX_OUT_OF_MEMORY;
+    for (uint32_t index = 0; index < items.length; index++) {
+        lx_text pair[2];
+        if (!lx_read_name_pair(items.items[index], pair)) {
+            return lx_fail(preparation->error, LX_INVALID,
+                           "expected a field name, or a list of names and (field, new_name) pairs");
+        }
+        list->entries[index] = (entry){pair[1], lx_prepare_source(preparation, pair[0])};
+    }
+    return LX_OK;
+}
+
+static int compare_entries(const void *left, const void *right) {
+    const entry *a = left, *b = right;
+    int order = lx_text_compare(a->name, b->name);
+    return order != 0 ? order : (a->field > b->field) - (a->field < b->field);
+}
+
+static lx_status prepare_time(lx_preparation *preparation, const lx_value *arguments, plan *self) {
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    lx_text texts[PRECISION + 1];
+    lx_status status = lx_prepare_texts(preparation, arguments, TIME_FIELD, PRECISION, texts);
+    if (status != LX_OK) return status;
+    /* Events often lack the default field, so a run's summary should not point that out. */
+    (lx_text_is(texts[TIME_FIELD], "__time__") ? lx_prepare_output : lx_prepare_source)(preparation,
+                                                                                        texts[TIME_FIELD]);
+    for (size_t index = 0; index < LX_COUNT(units); index++) {
+        self->time_scale = 3 * (int)index;
+        if (lx_text_is(texts[PRECISION], units[index])) return LX_OK;
+    }
+    return lx_fail_on(preparation->error, LX_INVALID, texts[PRECISION], "time_precision is not s, ms, us or ns");
+}
+
+static lx_status prepare(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                         const void **prepared) {
+    static const char *const outputs[] = {"__name__", "__value__", "__labels__", "__time_nano__"};
+    (void)count;
+    plan *self = LX_NEW(preparation->arena, plan, 1);
+    if (self == NULL) return LX_OUT_OF_MEMORY;
+    *prepared = self;
+    for (size_t index = 0; index < LX_COUNT(outputs); index++) {
+        lx_prepare_output(preparation, lx_text_of(outputs[index]));
+    }
+    lx_status status = prepare_time(preparation, arguments, self);
+    if (status != LX_OK) return status;
+    preparation->culprit = NAMES;
+    status = prepare_entries(preparation, arguments[NAMES], &self->names);
+    if (status != LX_OK || arguments[LABELS].type == LX_NONE) return status;
+    preparation->culprit = LABELS;
+    status = prepare_entries(preparation, arguments[LABELS], &self->labels);
+    if (status == LX_OK) qsort(self->labels.entries, self->labels.count, sizeof(entry), compare_entries);
+    return status;
+}
+
+/* A number as 0.DIGITS times ten to the power `point`. Digits beyond LONGEST_TIME are cut. */
+typedef struct decimal {
+    char digits[LONGEST_TIME];
+    size_t count;
+    int64_t point;
+} decimal;
+
+/* `text` is numeric, trimmed and unsigned. */
+static decimal read_decimal(lx_text text) {
+    decimal number = {.count = 0};
+    bool is_fraction = false;
+    size_t offset = 0;
+    for (; offset < text.length && lx_ascii_lower(text.bytes[offset]) != 'e'; offset++) {
+        char byte = text.bytes[offset];
+        if (byte == '.') {
+            is_fraction = true;
+        } else if (byte == '0' && number.count == 0) {
+            number.point -= is_fraction;
+        } else {
+            if (number.count < LONGEST_TIME) number.digits[number.count++] = byte;
+            number.point += !is_fraction;
+        }
+    }
+    int64_t exponent = 0;
+    if (offset < text.length && lx_parse_integer(lx_text_from(text, offset + 1), &exponent) != LX_PARSED) {
+        exponent = text.bytes[offset + 1] == '-' ? INT32_MIN : INT32_MAX;
+    }
+    number.point += LX_MAX(LX_MIN(exponent, INT32_MAX), INT32_MIN);
+    return number;
+}
+
+/* Moves the decimal point in the text itself, since a float cannot hold nanoseconds since 1970. */
+static lx_status to_nanoseconds(lx_call *call, lx_text time, int scale, lx_text *nanoseconds) {
+    if (lx_numeric_value(time).type == LX_NONE) {
+        return lx_fail_on(call->error, LX_FAILED, time, "the time is not a number");
+    }
+    lx_text text = lx_trim(time);
+    bool is_negative = text.bytes[0] == '-';
+    decimal number = read_decimal(lx_text_from(text, is_negative || text.bytes[0] == '+'));
+    if (scale == BY_SIZE) scale = number.point <= 11 ? 9 : number.point <= 14 ? 6 : number.point <= 17 ? 3 : 0;
+    int64_t length = number.point + scale;
+    *nanoseconds = LX_LITERAL("0");
+    if (number.count == 0 || length <= 0) return LX_OK;
+    if (length > LONGEST_TIME) return lx_fail_on(call->error, LX_FAILED, time, "the time is too large");
+    char *bytes = lx_arena_allocate(call->arena, LONGEST_TIME + 1);
+    if (bytes == NULL) return LX_OUT_OF_MEMORY;
+    bytes[0] = '-';
+    memset(bytes + 1, '0', LONGEST_TIME);
+    memcpy(bytes + 1, number.digits, number.count);
+    *nanoseconds = (lx_text){bytes + !is_negative, (size_t)length + is_negative};
+    return LX_OK;
+}
+
+static lx_status read_time(lx_call *call, lx_value given, lx_text *nanoseconds) {
+    const plan *self = call->prepared;
+    lx_text time = lx_value_text(given);
+    if (given.type != LX_NONE) return to_nanoseconds(call, time, BY_SIZE, nanoseconds);
+    lx_status status = lx_row_get(call->batch, call->row, call->names[TIME_SOURCE], &time);
+    if (status != LX_OK) return status;
+    if (time.bytes != NULL) return to_nanoseconds(call, time, self->time_scale, nanoseconds);
+    return lx_to_text(call->arena, lx_integer(call->host->now(call->host->self) * 1000), nanoseconds, call->error);
+}
+
+/* `value->bytes` is NULL for a missing field that may be skipped. */
+static lx_status read_entry(lx_call *call, entry wanted, bool may_skip, lx_text *value) {
+    lx_name name = call->names[wanted.field];
+    lx_status status = lx_row_get(call->batch, call->row, name, value);
+    if (status != LX_OK || value->bytes != NULL || may_skip) return status;
+    return lx_fail_on(call->error, LX_FAILED, lx_name_text(&call->batch->names, name), "the event lacks a field");
+}
+
+static lx_status join_labels(lx_call *call, entry_list labels, bool may_skip, lx_text *joined) {
+    lx_buffer buffer = {.arena = call->arena};
+    for (uint32_t index = 0; index < labels.count; index++) {
+        lx_text value;
+        lx_status status = read_entry(call, labels.entries[index], may_skip, &value);
+        if (status != LX_OK) return status;
+        if (value.bytes == NULL) continue;
+        if (buffer.length > 0) lx_buffer_add_byte(&buffer, '|');
+        lx_buffer_add_text(&buffer, labels.entries[index].name);
+        lx_buffer_add_string(&buffer, "#$#");
+        lx_buffer_add_text(&buffer, value);
+    }
+    *joined = lx_buffer_text(&buffer);
+    return lx_buffer_status(&buffer);
+}
+
+static lx_status read_values(lx_call *call, entry_list names, bool may_skip, lx_text *values) {
+    for (uint32_t index = 0; index < names.count; index++) {
+        lx_status status = read_entry(call, names.entries[index], may_skip, &values[index]);
+        if (status != LX_OK) return status;
+        if (values[index].bytes == NULL) continue;
+        double real;
+        if (lx_numeric_value(values[index]).type == LX_NONE || !lx_parse_float(values[index], &real)) {
+            return lx_fail_on(call->error, LX_FAILED, values[index], "a metric's value is not a number");
+        }
+        status = lx_to_text(call->arena, lx_float(real), &values[index], call->error);
+        if (status != LX_OK) return status;
+    }
+    return LX_OK;
+}
+
+static lx_status emit(lx_call *call, entry_list names, const lx_text *values, lx_text sample[4]) {
+    uint32_t row = call->row;
+    call->batch->rows[row].count = call->batch->rows[row].intact = 0;
+    lx_status status = LX_OK;
+    bool is_first = true;
+    for (uint32_t index = 0; index < names.count && status == LX_OK; index++) {
+        if (values[index].bytes == NULL) continue;
+        if (!is_first) status = lx_batch_clone(call->batch, row, LX_SPLIT_AFTER, &row, call->error);
+        is_first = false;
+        sample[NAME_OUTPUT] = names.entries[index].name;
+        sample[VALUE_OUTPUT] = values[index];
+        for (size_t output = 0; output <= TIME_OUTPUT && status == LX_OK; output++) {
+            status = lx_row_set(call->batch, row, call->names[output], sample[output], LX_OVERWRITE);
+        }
+    }
+    if (is_first) lx_call_end_row(call, row, LX_DROPPED);
+    return status;
+}
+
+static lx_status to_metric(lx_call *call, const lx_value *arguments, lx_value *result) {
+    (void)result;
+    const plan *self = call->prepared;
+    lx_text sample[TIME_OUTPUT + 1], *values = LX_NEW(call->arena, lx_text, self->names.count);
+    if (values == NULL) return LX_OUT_OF_MEMORY;
+    lx_status status = read_values(call, self->names, lx_is_true(arguments[SKIPS_NAMES]), values);
+    if (status != LX_OK) return status;
+    status = join_labels(call, self->labels, lx_is_true(arguments[SKIPS_LABELS]), &sample[LABELS_OUTPUT]);
+    if (status == LX_OK) status = read_time(call, arguments[TIME], &sample[TIME_OUTPUT]);
+    return status == LX_OK ? emit(call, self->names, values, sample) : status;
+}
+
+LX_FUNCTION(e_to_metric, to_metric,
+            (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_TRUTH,
+             LX_TAKES_TRUTH, LX_TAKES_TEXT_OR_NONE),
+            .signature = "(names, labels=None, time_field='__time__', time_precision='s', ignore_none_names=True, "
+                         "ignore_none_labels=True, *, time=None)",
+            .flags = LX_ACTION | LX_SPLITS | LX_VOLATILE, .prepare = prepare,
+            .summary = "Replaces the event by one sample for each field in `names`, holding only `__name__`, "
+                       "`__value__`, `__labels__` and `__time_nano__`; names and labels may be `(field, new_name)` "
+                       "pairs. A value or time that is not a number fails the event. The time is `time`, whose "
+                       "unit follows from its size, else `time_field`, else the present.",
+            .example = {"e_to_metric('rt', labels='host')",
+                        "{\"__name__\":\"rt\",\"__value__\":\"12.0\",\"__labels__\":\"host#$#a\",\"__time_nano__\":"
+                        "\"5000000000\"}",
+                        "{\"__time__\":\"5\",\"rt\":\"12\",\"host\":\"a\"}"});

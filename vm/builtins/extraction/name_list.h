@@ -1,0 +1,47 @@
+/* The `fields` argument of the extractions that cut a value into parts. */
+#ifndef LX_NAME_LIST_H
+#define LX_NAME_LIST_H
+
+#include "vm/builtin.h"
+
+typedef struct lx_part_names {
+    uint32_t count;
+    const uint32_t *names; /* for each part, an index into `call->names`, or LX_ABSENT to skip it */
+} lx_part_names;
+
+/* With `can_skip`, the name `*` stands for no field. */
+static inline lx_status lx_prepare_part_names(lx_preparation *preparation, lx_value fields, bool can_skip,
+                                              lx_part_names *parts) {
+    lx_value list;
+    lx_status status = lx_to_name_list(preparation->arena, fields, &list, preparation->error);
+    if (status != LX_OK) return status;
+    uint32_t *names = LX_NEW(preparation->arena, uint32_t, list.length);
+    if (names == NULL) return LX_OUT_OF_MEMORY;
+    for (uint32_t index = 0; index < list.length; index++) {
+        lx_text name = lx_value_text(list.items[index]);
+        names[index] = can_skip && lx_text_is(name, "*") ? LX_ABSENT : lx_prepare_output(preparation, name);
+    }
+    *parts = (lx_part_names){list.length, names};
+    return LX_OK;
+}
+
+/* Writes `count` parts, of which `texts` holds at least those that have a name. If the counts differ,
+ * `is_strict` writes none. */
+static inline lx_status lx_write_parts(lx_call *call, lx_part_names parts, const lx_text *texts, size_t count,
+                                       bool is_strict, lx_mode mode) {
+    if (is_strict && count != parts.count) return LX_OK;
+    lx_status status = LX_OK;
+    for (size_t index = 0; index < LX_MIN(count, parts.count) && status == LX_OK; index++) {
+        if (parts.names[index] == LX_ABSENT) continue;
+        status = lx_row_set(call->batch, call->row, call->names[parts.names[index]], texts[index], mode);
+    }
+    return status;
+}
+
+/* Room for `count` texts that the calling thread reuses from row to row; NULL if memory ran out. */
+static inline lx_text *lx_part_scratch(lx_call *call, size_t count) {
+    if (LX_UNLIKELY(call->local->state == NULL)) call->local->state = LX_NEW(&call->local->arena, lx_text, count);
+    return call->local->state;
+}
+
+#endif
