@@ -179,8 +179,8 @@ lx_status lx_jmespath_evaluate(const lx_jmespath *compiled, lx_arena *arena, lx_
                              result);
 }
 
-lx_status lx_jmespath_select(const lx_jmespath *compiled, lx_arena *arena, lx_text json,
-                                    lx_value *result, lx_error *error) {
+lx_status lx_jmespath_select(const lx_jmespath *compiled, lx_arena *arena, lx_text json, lx_value *result,
+                             lx_error *error) {
     lx_status status = lx_json_parse_at(arena, json, compiled->path, compiled->path_length, result, error);
     if (status != LX_OK) return status;
     return apply_steps(&(lx_evaluation){.arena = arena, .error = error}, compiled->rest->first, NULL, result);

@@ -17,7 +17,7 @@ lx_status lx_jmespath_evaluate(const lx_jmespath *compiled, lx_arena *arena, lx_
 
 /* The same over JSON text, which is all checked and gives LX_FAILED if malformed. Only the part that the
  * expression's leading names and indexes lead to is built. */
-lx_status lx_jmespath_select(const lx_jmespath *compiled, lx_arena *arena, lx_text json,
-                                    lx_value *result, lx_error *error);
+lx_status lx_jmespath_select(const lx_jmespath *compiled, lx_arena *arena, lx_text json, lx_value *result,
+                             lx_error *error);
 
 #endif

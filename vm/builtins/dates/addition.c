@@ -121,7 +121,7 @@ static lx_status mark_weekday(lx_call *call, int day, int64_t count, lx_value *r
     LX_FUNCTION(                                                                                            \
         function, function##_marker, (LX_TAKES_INTEGER), .signature = "(n=1)",                              \
         .summary = "Marks the nth " day_name " for `dt_add(weekday=)`, going back if `n` is negative. The " \
-                                             "day itself counts as the first; 0 fails.",                    \
+                   "day itself counts as the first; 0 fails.",                                              \
         .example = {"dt_add('2024-01-01', weekday=" #function "(2))", second_from_new_year " 00:00:00"})
 
 WEEKDAY_FUNCTION(dt_MO, 0, "Monday", "2024-01-08");

@@ -7,12 +7,12 @@ static inline lx_status parse(lx_call *call, const lx_value *arguments, lx_value
     return moment == NULL ? LX_OUT_OF_MEMORY
                           : lx_call_moment(call, arguments[0], lx_prepared_zone(call), moment);
 }
-LX_FUNCTION(
-    dt_parse, parse, (LX_TAKES_ANY_SUBJECT, LX_TAKES_PREPARED), .signature = "(value, tz=None)",
-    .flags = LX_NEEDS_HOST | LX_TAKES_DATE_STRINGS, .prepare = lx_prepare_second_zone,
-    .summary = "Makes a datetime of a date string, a timestamp in seconds or a date. `tz`, an IANA name, "
-               "converts a timestamp or a time with an offset, and labels a time that has none.",
-    .example = {"dt_parse('9 Nov 2024 18:30', tz='Europe/Oslo')", "2024-11-09 18:30:00+01:00"});
+LX_FUNCTION(dt_parse, parse, (LX_TAKES_ANY_SUBJECT, LX_TAKES_PREPARED), .signature = "(value, tz=None)",
+            .flags = LX_NEEDS_HOST | LX_TAKES_DATE_STRINGS, .prepare = lx_prepare_second_zone,
+            .summary =
+                "Makes a datetime of a date string, a timestamp in seconds or a date. `tz`, an IANA name, "
+                "converts a timestamp or a time with an offset, and labels a time that has none.",
+            .example = {"dt_parse('9 Nov 2024 18:30', tz='Europe/Oslo')", "2024-11-09 18:30:00+01:00"});
 
 static inline lx_status parse_timestamp(lx_call *call, const lx_value *arguments, lx_value *result) {
     lx_datetime moment;
@@ -100,10 +100,10 @@ static inline lx_status as_time_zone(lx_call *call, const lx_value *arguments, l
     if (zone != NULL) lx_zone_label(zone, moment);
     return LX_OK;
 }
-LX_FUNCTION(
-    dt_astimezone, as_time_zone, (LX_TAKES_ANY_SUBJECT, LX_TAKES_PREPARED, LX_TAKES_TRUTH),
-    .signature = "(value, tz=None, reset=False)", .flags = LX_NEEDS_HOST | LX_TAKES_DATE_STRINGS,
-    .prepare = lx_prepare_second_zone,
-    .summary = "Gives the same instant in `tz`, or in UTC; unlike `dt_parse`, it takes a time with no zone "
-               "as UTC and converts it. With `reset`, the clock reading stays and the zone is replaced.",
-    .example = {"dt_astimezone('2024-11-09 18:30', 'Asia/Seoul')", "2024-11-10 03:30:00+09:00"});
+LX_FUNCTION(dt_astimezone, as_time_zone, (LX_TAKES_ANY_SUBJECT, LX_TAKES_PREPARED, LX_TAKES_TRUTH),
+            .signature = "(value, tz=None, reset=False)", .flags = LX_NEEDS_HOST | LX_TAKES_DATE_STRINGS,
+            .prepare = lx_prepare_second_zone,
+            .summary =
+                "Gives the same instant in `tz`, or in UTC; unlike `dt_parse`, it takes a time with no zone "
+                "as UTC and converts it. With `reset`, the clock reading stays and the zone is replaced.",
+            .example = {"dt_astimezone('2024-11-09 18:30', 'Asia/Seoul')", "2024-11-10 03:30:00+09:00"});
