@@ -3,12 +3,12 @@
 import random
 import re
 import unittest
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone
 from zoneinfo import ZoneInfo, available_timezones
 
 from harness import CommandTest, events_of, ndjson
 
-EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 SECOND = timedelta(seconds=1)
 DIRECTIVES = "aAbBwudmyYHIpMSfjUWcxXz%"
 
@@ -21,7 +21,7 @@ def random_time(chance, first_year=1000, last_year=9998):
 def seconds_near_a_change(chance, zone):
     """A timestamp within two hours of a clock change, if the year picked has one."""
     year = chance.choice([chance.randint(1880, 2040), chance.randint(1970, 2040), chance.randint(2037, 9000)])
-    low = (datetime(year, chance.choice([1, 7]), 1, tzinfo=timezone.utc) - EPOCH) // SECOND
+    low = (datetime(year, chance.choice([1, 7]), 1, tzinfo=UTC) - EPOCH) // SECOND
     high = low + 184 * 86400
     first = datetime.fromtimestamp(low, zone).utcoffset()
     while high - low > 1:

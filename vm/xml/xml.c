@@ -164,15 +164,14 @@ static bool open_parser(lx_xml_reader *reader) {
     if (reader->parser == NULL) return false;
     reader->parser->userData = reader;
     /* With no handler for entities or the external subset, nothing can ask for a file or a URL. */
-    *reader->parser->sax = (xmlSAXHandler){.initialized = XML_SAX2_MAGIC,
+    *reader->parser->sax = (xmlSAXHandler){.initialized = 1,
                                            .startElement = start_element,
                                            .endElement = end_element,
                                            .characters = add_characters,
                                            .ignorableWhitespace = add_characters,
                                            .cdataBlock = add_characters,
                                            .entityDecl = declare_entity,
-                                           .unparsedEntityDecl = declare_unparsed_entity,
-                                           .serror = note_error};
+                                           .unparsedEntityDecl = declare_unparsed_entity};
     return true;
 }
 
@@ -199,7 +198,7 @@ static bool has_crowded_tag(lx_text xml) {
 }
 
 static void parse(lx_xml_reader *reader, lx_text xml) {
-    /* Some errors, such as running out of memory, bypass the parser and go to the thread's handler. */
+    /* Errors go to the thread's handler, which by default prints them. */
     xmlStructuredErrorFunc old_handler = xmlStructuredError;
     void *old_context = xmlStructuredErrorContext;
     xmlSetStructuredErrorFunc(reader, note_error);

@@ -1,6 +1,7 @@
 /* What JMESPath expressions give. Each runs both on JSON text, by its path, and on the whole tree. */
 #include <criterion/criterion.h>
 
+#include "grammar/base/error.h"
 #include "tests/support/random.h"
 #include "tests/support/rules.h"
 #include "vm/jmespath/jmespath.h"
