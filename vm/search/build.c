@@ -203,7 +203,7 @@ lx_status lx_search_build(lx_preparation *preparation, const lx_search_source *s
     lx_search *made = LX_NEW(arena, lx_search, 1);
     uint32_t *roots = LX_NEW(arena, uint32_t, source->count);
     if (made == NULL || roots == NULL) return LX_OUT_OF_MEMORY;
-    *made = (lx_search){.roots = roots, .query_count = source->count, .wants_all = source->wants_all};
+    *made = (lx_search){.roots = roots, .query_count = source->count};
     builder build = {.preparation = preparation, .nodes.arena = arena, .terms.arena = arena, .fields.arena = arena};
     lx_status status = add_queries(&build, source, made);
     lx_arena_free(&build.scratch);
@@ -217,7 +217,7 @@ lx_status lx_search_build(lx_preparation *preparation, const lx_search_source *s
     made->fields = LX_ITEMS(build.fields, lx_searched_field);
     made->field_count = (uint32_t)LX_ITEM_COUNT(build.fields, lx_searched_field);
     *search = made;
-    if (preparation->warnings != NULL && !source->wants_all) warn_of_hidden_queries(preparation, source, made);
+    if (preparation->warnings != NULL && source->warns_of_hidden) warn_of_hidden_queries(preparation, source, made);
     bool is_plain = preparation->is_transient || preparation->simd == LX_SIMD_NONE;
     made->uses_memo = !is_plain && build.regex_count > 0;
     status = is_plain ? LX_OK : lx_search_index_terms(preparation, made);

@@ -75,7 +75,6 @@ struct lx_search {
     const lx_trigger **triggers; /* by term; NULL if there are too few queries to skip any */
     uint64_t *untriggered;       /* a bit for each query that is always evaluated */
     const lx_search_match *fallback;
-    bool wants_all;
     bool uses_memo;
 };
 

@@ -75,7 +75,7 @@ static void record(lx_workspace *work, uint32_t query, const lx_row_mask *rows) 
     lx_search_match *match = NULL;
     for (size_t word = 0; word < LX_MASK_WORDS; word++) {
         for (uint64_t bits = rows->words[word]; bits != 0;) {
-            if (match == NULL || work->search->wants_all) {
+            if (match == NULL || work->wants_all) {
                 match = lx_arena_allocate(work->call->arena, sizeof *match);
                 if (match == NULL) {
                     work->status = LX_OUT_OF_MEMORY;
@@ -115,7 +115,7 @@ static void search_part(lx_workspace *work, uint32_t count) {
             if (search->triggers != NULL && root->kind != LX_PLAN_TERM) narrow_by_hits(work, root, &rows);
             narrow(work, root, &rows);
             record(work, query, &rows);
-            if (search->wants_all) continue;
+            if (work->wants_all) continue;
             lx_mask_remove(&open, &rows);
             if (lx_mask_is_empty(&open)) return;
         }
@@ -153,7 +153,7 @@ static bool make_room_for_results(lx_call *call, lx_search_results *results) {
     return results->by_row != NULL;
 }
 
-lx_status lx_search_run(const lx_search *search, lx_call *call) {
+lx_status lx_search_run(const lx_search *search, lx_call *call, bool wants_all) {
     if (call->local->state == NULL) call->local->state = new_workspace(&call->local->arena, search);
     lx_workspace *work = call->local->state;
     if (work == NULL) return LX_OUT_OF_MEMORY;
@@ -164,6 +164,7 @@ lx_status lx_search_run(const lx_search *search, lx_call *call) {
     work->numbers = numbers;
     work->list_ends = list_ends;
     work->call = call;
+    work->wants_all = wants_all;
     work->status = LX_OK;
     for (uint32_t done = 0; done < call->row_count && work->status == LX_OK; done += LX_MASK_ROWS) {
         uint32_t count = LX_MIN(call->row_count - done, LX_MASK_ROWS);

@@ -10,7 +10,7 @@ typedef struct lx_search_source {
     const lx_text *queries; /* one whose `bytes` is NULL is never true */
     uint32_t count;
     bool has_fallback; /* the query `*` counts only when no other is true */
-    bool wants_all;    /* every true query is wanted, not just the first */
+    bool warns_of_hidden; /* about a query that can never be the first true one */
     /* What to call a query in a message, with its number from 1: "key". NULL for a query that stands alone. */
     const char *noun;
 } lx_search_source;
@@ -30,9 +30,9 @@ typedef struct lx_search_results {
     uint32_t lowest_row;
 } lx_search_results;
 
-/* Runs the search over `call->rows`, using `call->local`. A row on which a regular expression takes too
- * much work is failed. */
-lx_status lx_search_run(const lx_search *search, lx_call *call);
+/* Runs the search over `call->rows`, using `call->local`, for each row's first true query or all of them.
+ * A row on which a regular expression takes too much work is failed. */
+lx_status lx_search_run(const lx_search *search, lx_call *call, bool wants_all);
 
 /* After lx_search_run: what it found for `call->row`, or NULL. */
 static inline const lx_search_match *lx_search_matches(const lx_call *call) {

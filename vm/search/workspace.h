@@ -17,6 +17,7 @@ typedef struct lx_workspace {
     lx_call *call;
     const uint32_t *rows; /* by position */
     lx_status status;     /* once memory has run out, no term is true */
+    bool wants_all;
     lx_row_mask failed;
 
     lx_pattern_scanner *scanner;

@@ -14,7 +14,8 @@ typedef struct search_map {
 static lx_status build_search(lx_preparation *preparation, lx_search_source source, lx_value multi_match,
                               search_map *map) {
     source.has_fallback = true;
-    source.wants_all = map->joins = lx_is_true(multi_match);
+    map->joins = lx_is_true(multi_match);
+    source.warns_of_hidden = !map->joins;
     preparation->culprit = 0;
     return lx_search_build(preparation, &source, &map->search);
 }
@@ -69,22 +70,33 @@ static lx_status prepare_dict(lx_preparation *preparation, const lx_value *argum
 static inline lx_status write_dict_value(lx_call *call, const lx_value *arguments, lx_value *result) {
     (void)result;
     const search_map *map = call->prepared;
+    lx_value output = arguments[1], third = lx_operand_at(call->operands[1], call->row);
+    bool joins = map->joins;
+    lx_status status = LX_OK;
+    if (LX_UNLIKELY(arguments[6].type != LX_NONE) && third.type != LX_TEXT && third.type != LX_RESOLVED) {
+        /* The computed argument that was taken for the older form's output field has turned out no string. */
+        lx_value name = arguments[6];
+        status = lx_convert_argument(call, LX_TAKES_OUTPUT, &name);
+        output = name;
+        joins = lx_is_true(third);
+    }
     const lx_search_match *match = lx_search_matches(call);
     lx_value value = match == NULL ? arguments[4] : map->values[match->query];
-    if (map->joins && match != NULL) {
-        lx_text joined;
-        lx_status status = join_values(call, match, 0, arguments[3], &joined);
-        if (status != LX_OK) return status;
+    if (status == LX_OK && joins && match != NULL) {
+        lx_text joined = {0};
+        status = join_values(call, match, 0, arguments[3], &joined);
         value = lx_string(joined);
     }
-    return lx_call_assign(call, lx_name_of(arguments[1]), value, lx_mode_of(arguments[5]));
+    return status == LX_OK ? lx_call_assign(call, lx_name_of(output), value, lx_mode_of(arguments[5])) : status;
 }
 
-#define DICT_KINDS LX_TAKES_PREPARED, LX_TAKES_OUTPUT, LX_TAKES_PREPARED, LX_TAKES_TEXT, LX_TAKES_ANY, LX_TAKES_MODE
+#define DICT_KINDS LX_TAKES_PREPARED, LX_TAKES_OUTPUT, LX_TAKES_PREPARED, LX_TAKES_TEXT, LX_TAKES_ANY, LX_TAKES_MODE, LX_TAKES_ANY
 
 static lx_status map_by_dict(lx_call *call) {
     static const lx_kind kinds[] = {DICT_KINDS};
-    lx_status status = lx_search_run(((const search_map *)call->prepared)->search, call);
+    const search_map *map = call->prepared;
+    bool may_join = map->joins || lx_operand_at(call->operands[1], call->rows[0]).type != LX_RESOLVED;
+    lx_status status = lx_search_run(map->search, call, may_join);
     return status == LX_OK ? lx_for_each_row(call, write_dict_value, kinds, LX_COUNT(kinds)) : status;
 }
 
@@ -100,7 +112,7 @@ static const char *older_form(const lx_type *types, size_t positional_count, siz
 
 LX_BATCH_FUNCTION(e_search_dict_map, map_by_dict, (DICT_KINDS),
                   .signature = "(data, output_field, multi_match=False, multi_join=' ', missing=None, "
-                               "mode='overwrite')",
+                               "mode='overwrite', *, field=None)",
                   .flags = LX_ACTION, .prepare = prepare_dict, .other_signature = older_form,
                   .summary = "Writes the value of the first key of `data` that, read as a query, is true; with "
                              "`multi_match`, the joined values of all such keys. The key `*` counts only when no "
@@ -160,7 +172,8 @@ static inline lx_status write_table_cells(lx_call *call, const lx_value *argumen
 
 static lx_status map_by_table(lx_call *call) {
     static const lx_kind kinds[] = {TABLE_KINDS};
-    lx_status status = lx_search_run(((const search_map *)call->prepared)->search, call);
+    const search_map *map = call->prepared;
+    lx_status status = lx_search_run(map->search, call, map->joins);
     return status == LX_OK ? lx_for_each_row(call, write_table_cells, kinds, LX_COUNT(kinds)) : status;
 }
 
