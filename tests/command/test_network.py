@@ -54,7 +54,13 @@ def database(records, version=6):
         "build_epoch": (9, 1),
         "description": {"en": "Test"},
     }
-    return struct.pack(f">{len(links)}I", *links) + bytes(16) + data + b"\xab\xcd\xefMaxMind.com" + packed(metadata)
+    return (
+        struct.pack(f">{len(links)}I", *links)
+        + bytes(16)
+        + data
+        + b"\xab\xcd\xefMaxMind.com"
+        + packed(metadata)
+    )
 
 
 PLACES = {
@@ -83,7 +89,16 @@ class Network(CommandTest):
 
     def test_blocks_agree_with_ipaddress(self):
         chance = random.Random(1)
-        texts = ["01.2.3.4", "1.2.3.4/", "1.2.3.4/33", "::/129", "1.2.3.4 ", "1.2.3.1000", "::1\0", "::1.2.3.4/96"]
+        texts = [
+            "01.2.3.4",
+            "1.2.3.4/",
+            "1.2.3.4/33",
+            "::/129",
+            "1.2.3.4 ",
+            "1.2.3.1000",
+            "::1\0",
+            "::1.2.3.4/96",
+        ]
         for _ in range(500):
             groups = [chance.choice(["0", "0", "00a", "FFFF", "db8"]) for _ in range(8)]
             texts.append(f"{':'.join(groups)}/{chance.randrange(129)}")
@@ -104,7 +119,13 @@ class Network(CommandTest):
         self.compare("ip_makenet(ip_to_format(v('x'), 3))", texts, written(str))
 
     def test_ranges_must_span_one_block(self):
-        texts = ["10.0.0.1-10.0.0.2", "10.0.0.0-10.0.0.2", "10.0.0.3-10.0.0.0", "10.0.0.0-::3", "10.0.0.0-10.0.1.0"]
+        texts = [
+            "10.0.0.1-10.0.0.2",
+            "10.0.0.0-10.0.0.2",
+            "10.0.0.3-10.0.0.0",
+            "10.0.0.0-::3",
+            "10.0.0.0-10.0.1.0",
+        ]
         self.assertEqual(self.values("ip_makenet(v('x'), default='no')", texts), ["no"] * len(texts))
 
     def test_the_narrowest_class_wins(self):
@@ -122,14 +143,28 @@ class Network(CommandTest):
 
     def test_urls_agree_with_urllib(self):
         chance = random.Random(2)
-        pieces = [*"/:;?#&=+%.~é\t", "//", "Http:", "x-y:", "a", "b", "%41", "%e6%97", "%A5", "%F0%9f", "long" * 5]
+        pieces = [
+            *"/:;?#&=+%.~é\t",
+            "//",
+            "Http:",
+            "x-y:",
+            "a",
+            "b",
+            "%41",
+            "%e6%97",
+            "%A5",
+            "%F0%9f",
+            "long" * 5,
+        ]
         texts = ["".join(chance.choices(pieces, k=chance.randrange(12))) for _ in range(2000)]
         self.compare("url_parse(v('x'))", texts, lambda text: parse.urlparse(text)._asdict())
         self.compare("url_encoding(v('x'))", texts, lambda text: parse.quote(text, safe=""))
         self.compare("url_decoding(v('x'))", texts, parse.unquote)
         self.compare("url_decoding(v('x'), plus=True)", texts, parse.unquote_plus)
         self.compare(
-            "url_parse_qs(v('x'), True, ignore_multi_fields=False)", texts, lambda text: parse.parse_qs(text, True)
+            "url_parse_qs(v('x'), True, ignore_multi_fields=False)",
+            texts,
+            lambda text: parse.parse_qs(text, True),
         )
         self.compare(
             "url_parse_qs(v('x'), encoding='latin-1')",
@@ -138,18 +173,24 @@ class Network(CommandTest):
         )
 
     def places(self, expression, *texts):
-        return [json.loads(value) for value in self.values(expression, texts, "--param", "geoip_db=places.mmdb")]
+        return [
+            json.loads(value) for value in self.values(expression, texts, "--param", "geoip_db=places.mmdb")
+        ]
 
     def test_places(self):
         self.write("places.mmdb", database(PLACES))
         hangzhou = {"country": "中国", "city": "Hangzhou", "country_en": "China", "province_en": "ZJ"}
         hangzhou |= {"city_en": "Hangzhou", "lat": 30.25, "lon": 120.5}
         self.assertEqual(
-            self.places("geo_parse(v('x'))", "192.0.2.7", "2001:db8::1", "192.0.2.8", "192.0.3.1", "localhost"),
+            self.places(
+                "geo_parse(v('x'))", "192.0.2.7", "2001:db8::1", "192.0.2.8", "192.0.3.1", "localhost"
+            ),
             [hangzhou, {"isp": "Example Net"}, hangzhou, {}, {}],
         )
         self.assertEqual(
-            self.places("geo_parse(v('x'), keep_fields=('isp', ('lat', 'y')), ip_sep=',')", "192.0.2.7 , x,192.0.2.7"),
+            self.places(
+                "geo_parse(v('x'), keep_fields=('isp', ('lat', 'y')), ip_sep=',')", "192.0.2.7 , x,192.0.2.7"
+            ),
             [{"192.0.2.7": {"y": 30.25}, "x": {}}],
         )
         self.write("places.mmdb", database({"192.0.2.0/24": {"isp": "Four"}}, version=4))
@@ -159,8 +200,12 @@ class Network(CommandTest):
         rule = "e_set('r', geo_parse(v('x')))"
         self.write("junk.mmdb", "junk" * 100)
         self.assertIn(b"geoip_db", self.lx("run", "-e", rule, status=3).stderr)
-        self.assertIn(b"No such file", self.lx("run", "-e", rule, "--param", "geoip_db=gone", status=3).stderr)
-        self.assertIn(b"not a MaxMind", self.lx("run", "-e", rule, "--param", "geoip_db=junk.mmdb", status=3).stderr)
+        self.assertIn(
+            b"No such file", self.lx("run", "-e", rule, "--param", "geoip_db=gone", status=3).stderr
+        )
+        self.assertIn(
+            b"not a MaxMind", self.lx("run", "-e", rule, "--param", "geoip_db=junk.mmdb", status=3).stderr
+        )
         other = "e_set('r', geo_parse(v('x'), provider='ip2location'))"
         self.assertIn(b"geoip_db", self.lx("run", "-e", other, status=2).stderr)
 

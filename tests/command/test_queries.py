@@ -26,14 +26,28 @@ class Queries(CommandTest):
     def test_a_compiled_dictionary_of_regexes_agrees_with_python(self):
         patterns = [rf"\bw{number}\w+$" for number in range(40)]
         patterns += [r"(\w)\1", r"(?<=id=)\d+", r"a^b|q(?:^|x)z", r"(?:z$)*y", "x" * 3000]
-        values = ["w7日志", "日w7x", "w39x\n", "w39x y", "日日", "id=٣", "id=", "qxz", "", "xy" * 1500, "x" * 3000]
+        values = [
+            "w7日志",
+            "日w7x",
+            "w39x\n",
+            "w39x y",
+            "日日",
+            "id=٣",
+            "id=",
+            "qxz",
+            "",
+            "xy" * 1500,
+            "x" * 3000,
+        ]
         entries = {f'k~="{pattern}"': str(number) for number, pattern in enumerate(patterns)}
         self.write("rule.lx", f"e_search_dict_map({entries!r}, 'r', True, missing='')")
         self.lx("compile", "rule.lx", "-o", "rule.lxb")
         self.lx("compile", "rule.lx", "-o", "again.lxb")
         self.assertEqual((self.folder / "rule.lxb").read_bytes(), (self.folder / "again.lxb").read_bytes())
         done = self.lx("run", "rule.lxb", stdin=ndjson({"k": value} for value in values))
-        expected = [" ".join(str(n) for n, p in enumerate(patterns) if re.search(p, value)) for value in values]
+        expected = [
+            " ".join(str(n) for n, p in enumerate(patterns) if re.search(p, value)) for value in values
+        ]
         self.assertEqual([event["r"] for event in events_of(done.stdout)], expected)
 
     def test_long_literals_and_nul_in_a_set(self):

@@ -7,7 +7,7 @@ typedef struct address_class {
     const char *name;
 } address_class;
 
-#define OCTETS(first, second) ((first) * 256 + (second))
+#define OCTETS(first, second) ((first)*256 + (second))
 
 /* Both lists are in order of address, so of two entries that hold one, the later is the narrower. */
 static const address_class ipv4_classes[] = {

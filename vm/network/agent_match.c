@@ -16,7 +16,8 @@ typedef struct indexer {
 static lx_status add_clue(indexer *index, lx_text literal, lx_agent_clue clue) {
     uint32_t number = lx_dictionary_add(&index->literals, literal);
     const lx_agent_clue *none = NULL;
-    if (number == LX_ITEM_COUNT(index->clues, lx_agent_clue *)) lx_buffer_add(&index->clues, &none, sizeof none);
+    if (number == LX_ITEM_COUNT(index->clues, lx_agent_clue *))
+        lx_buffer_add(&index->clues, &none, sizeof none);
     lx_agent_clue *added = LX_NEW(index->preparation->arena, lx_agent_clue, 1);
     if (number == LX_ABSENT || index->clues.failed || added == NULL) return LX_OUT_OF_MEMORY;
     const lx_agent_clue **list = &LX_ITEMS(index->clues, const lx_agent_clue *)[number];
@@ -48,7 +49,8 @@ static lx_status build_literals(indexer *index, lx_agent_rules *section) {
     uint32_t count = lx_dictionary_count(&index->literals);
     lx_pattern *patterns = LX_NEW(&index->scratch, lx_pattern, count);
     if (patterns == NULL) return LX_OUT_OF_MEMORY;
-    for (uint32_t number = 0; number < count; number++) patterns[number].text = lx_dictionary_key(&index->literals, number);
+    for (uint32_t number = 0; number < count; number++)
+        patterns[number].text = lx_dictionary_key(&index->literals, number);
     lx_status status = lx_pattern_set_build(index->preparation, patterns, count, &section->literals);
     section->clues = LX_ITEMS(index->clues, const lx_agent_clue *);
     for (uint32_t number = 0; number < count; number++) {
@@ -85,7 +87,8 @@ lx_agent_matcher *lx_agent_matcher_new(lx_arena *arena, const lx_agent_rules *se
     lx_agent_matcher *matcher = LX_NEW(arena, lx_agent_matcher, 1);
     if (matcher == NULL) return NULL;
     *matcher = (lx_agent_matcher){section, arena, lx_pattern_scanner_new(arena),
-                                  LX_NEW(arena, const lx_regex *, section->count), LX_NEW(arena, uint8_t, section->count)};
+                                  LX_NEW(arena, const lx_regex *, section->count),
+                                  LX_NEW(arena, uint8_t, section->count)};
     return matcher->scanner && matcher->regexes && matcher->found ? matcher : NULL;
 }
 
@@ -101,7 +104,8 @@ static lx_status find_factors(lx_agent_matcher *matcher, lx_arena *scratch, lx_t
     memset(matcher->found, 0, matcher->section->count);
     lx_text lower;
     lx_status status = lx_lower(scratch, value, &lower);
-    if (status == LX_OK) status = lx_pattern_scan_begin(matcher->scanner, &matcher->section->literals, on_literal, matcher);
+    if (status == LX_OK)
+        status = lx_pattern_scan_begin(matcher->scanner, &matcher->section->literals, on_literal, matcher);
     if (status != LX_OK) return status;
     lx_pattern_scan_add(matcher->scanner, lower, 0);
     return lx_pattern_scan_end(matcher->scanner);
@@ -115,7 +119,8 @@ static lx_text group_or_nothing(const lx_regex_matches *match, uint32_t group) {
 /* Adds the replacement, with `$1` to `$9` standing for groups. */
 static void expand(lx_text replacement, const lx_regex_matches *match, lx_buffer *out) {
     for (size_t index = 0; index < replacement.length; index++) {
-        if (replacement.bytes[index] == '$' && index + 1 < replacement.length && lx_is_digit(replacement.bytes[index + 1])) {
+        if (replacement.bytes[index] == '$' && index + 1 < replacement.length &&
+            lx_is_digit(replacement.bytes[index + 1])) {
             lx_buffer_add_text(out, group_or_nothing(match, (uint32_t)(replacement.bytes[++index] - '0')));
         } else {
             lx_buffer_add_byte(out, replacement.bytes[index]);
@@ -148,7 +153,8 @@ static lx_status describe(const lx_agent_key *keys, const lx_agent_rule *rule, c
     return LX_OK;
 }
 
-lx_status lx_agent_match(lx_agent_matcher *matcher, lx_call *call, lx_text value, lx_arena *arena, lx_value *result) {
+lx_status lx_agent_match(lx_agent_matcher *matcher, lx_call *call, lx_text value, lx_arena *arena,
+                         lx_value *result) {
     const lx_agent_rules *section = matcher->section;
     lx_status status = find_factors(matcher, call->arena, value);
     if (status != LX_OK) return status;
@@ -158,7 +164,8 @@ lx_status lx_agent_match(lx_agent_matcher *matcher, lx_call *call, lx_text value
         if ((rule->needed & ~matcher->found[number]) != 0 && (is_ascii || !rule->assumes_ascii)) continue;
         const lx_regex *regex = matcher->regexes[number];
         if (regex == NULL) {
-            lx_preparation preparation = {.arena = matcher->arena, .error = call->error, .simd = call->batch->simd};
+            lx_preparation preparation = {
+                .arena = matcher->arena, .error = call->error, .simd = call->batch->simd};
             status = lx_regex_compile(&preparation, rule->pattern, LX_REGEX_ANYWHERE, &regex);
             if (status != LX_OK) return status;
             matcher->regexes[number] = regex;

@@ -6,7 +6,12 @@
 #include "vm/builtin.h"
 #include "vm/search/pattern_set.h"
 
-typedef enum lx_agent_aspect { LX_AGENT_PROGRAM, LX_AGENT_SYSTEM, LX_AGENT_DEVICE, LX_AGENT_ASPECTS } lx_agent_aspect;
+typedef enum lx_agent_aspect {
+    LX_AGENT_PROGRAM,
+    LX_AGENT_SYSTEM,
+    LX_AGENT_DEVICE,
+    LX_AGENT_ASPECTS
+} lx_agent_aspect;
 enum { LX_AGENT_MOST_KEYS = 5 };
 
 typedef struct lx_agent_key {
@@ -18,7 +23,7 @@ typedef struct lx_agent_key {
 typedef struct lx_agent_rule {
     lx_text pattern;
     lx_text replacements[LX_AGENT_MOST_KEYS]; /* `bytes` is NULL for none */
-    uint8_t needed;      /* a bit for each of the pattern's factors, all of which a match contains */
+    uint8_t needed;     /* a bit for each of the pattern's factors, all of which a match contains */
     bool assumes_ascii; /* on other values, the factors promise nothing */
 } lx_agent_rule;
 
@@ -32,13 +37,14 @@ typedef struct lx_agent_clue {
 typedef struct lx_agent_rules {
     const lx_agent_key *keys;
     lx_agent_rule *rules;
-    uint32_t count; /* 0 for a section that was not asked for */
+    uint32_t count;              /* 0 for a section that was not asked for */
     lx_pattern_set literals;     /* in lower case */
     const lx_agent_clue **clues; /* by literal */
 } lx_agent_rules;
 
 /* Reads the sections whose bits are set in `aspects`. LX_IO_ERROR if the file is missing or malformed. */
-lx_status lx_agent_rules_load(lx_preparation *preparation, unsigned aspects, lx_agent_rules sections[LX_AGENT_ASPECTS]);
+lx_status lx_agent_rules_load(lx_preparation *preparation, unsigned aspects,
+                              lx_agent_rules sections[LX_AGENT_ASPECTS]);
 /* Part of loading: builds the literals and clues. */
 lx_status lx_agent_rules_index(lx_preparation *preparation, lx_agent_rules *section);
 
@@ -47,6 +53,7 @@ typedef struct lx_agent_matcher lx_agent_matcher;
 lx_agent_matcher *lx_agent_matcher_new(lx_arena *arena, const lx_agent_rules *section);
 
 /* The dict that the first matching rule gives. It lives in `arena`, and may point into `value`. */
-lx_status lx_agent_match(lx_agent_matcher *matcher, lx_call *call, lx_text value, lx_arena *arena, lx_value *result);
+lx_status lx_agent_match(lx_agent_matcher *matcher, lx_call *call, lx_text value, lx_arena *arena,
+                         lx_value *result);
 
 #endif

@@ -27,11 +27,14 @@ static lx_status number_text(builder *build, lx_dictionary *dictionary, lx_text 
 
 static lx_status add_field(builder *build, lx_text name, uint32_t *number) {
     /* No field of a query has an empty name, so that stands for full text. */
-    lx_status status = number_text(build, &build->field_names, name.length == 0 ? LX_LITERAL("") : name, number);
+    lx_status status =
+        number_text(build, &build->field_names, name.length == 0 ? LX_LITERAL("") : name, number);
     if (status != LX_OK || *number < LX_ITEM_COUNT(build->fields, lx_searched_field)) return status;
     lx_arena *arena = build->preparation->arena;
-    lx_searched_field field = {
-        .name = LX_ABSENT, .equals.keys.arena = arena, .equal_terms.arena = arena, .pattern_terms.arena = arena};
+    lx_searched_field field = {.name = LX_ABSENT,
+                               .equals.keys.arena = arena,
+                               .equal_terms.arena = arena,
+                               .pattern_terms.arena = arena};
     if (name.length > 0) {
         field.name = lx_prepare_source(build->preparation, lx_dictionary_key(&build->field_names, *number));
     }
@@ -88,7 +91,8 @@ static lx_status make_term(builder *build, const lx_query *query, lx_text text, 
         term->kind = LX_TERM_REGEX;
         term->text = text;
         lx_status status = check_regex(build, term);
-        if (status == LX_INVALID) lx_query_locate_error(build->preparation->error, build->query, query->offset);
+        if (status == LX_INVALID)
+            lx_query_locate_error(build->preparation->error, build->query, query->offset);
         return status;
     } else {
         simplify_pattern(text, term);
@@ -147,7 +151,8 @@ static lx_status add_tree(builder *build, const lx_query *query) {
         status = add_tree(build, child);
     }
     if (build->nodes.failed) return LX_OUT_OF_MEMORY;
-    LX_ITEMS(build->nodes, lx_plan_node)[index].size = (uint32_t)(LX_ITEM_COUNT(build->nodes, lx_plan_node) - index);
+    LX_ITEMS(build->nodes, lx_plan_node)
+    [index].size = (uint32_t)(LX_ITEM_COUNT(build->nodes, lx_plan_node) - index);
     return status;
 }
 
@@ -198,13 +203,15 @@ static void warn_of_hidden_queries(lx_preparation *preparation, const lx_search_
     }
 }
 
-lx_status lx_search_build(lx_preparation *preparation, const lx_search_source *source, const lx_search **search) {
+lx_status lx_search_build(lx_preparation *preparation, const lx_search_source *source,
+                          const lx_search **search) {
     lx_arena *arena = preparation->arena;
     lx_search *made = LX_NEW(arena, lx_search, 1);
     uint32_t *roots = LX_NEW(arena, uint32_t, source->count);
     if (made == NULL || roots == NULL) return LX_OUT_OF_MEMORY;
     *made = (lx_search){.roots = roots, .query_count = source->count};
-    builder build = {.preparation = preparation, .nodes.arena = arena, .terms.arena = arena, .fields.arena = arena};
+    builder build = {
+        .preparation = preparation, .nodes.arena = arena, .terms.arena = arena, .fields.arena = arena};
     lx_status status = add_queries(&build, source, made);
     lx_arena_free(&build.scratch);
     lx_dictionary_free(&build.term_keys);
@@ -217,7 +224,8 @@ lx_status lx_search_build(lx_preparation *preparation, const lx_search_source *s
     made->fields = LX_ITEMS(build.fields, lx_searched_field);
     made->field_count = (uint32_t)LX_ITEM_COUNT(build.fields, lx_searched_field);
     *search = made;
-    if (preparation->warnings != NULL && source->warns_of_hidden) warn_of_hidden_queries(preparation, source, made);
+    if (preparation->warnings != NULL && source->warns_of_hidden)
+        warn_of_hidden_queries(preparation, source, made);
     bool is_plain = preparation->is_transient || preparation->simd == LX_SIMD_NONE;
     made->uses_memo = !is_plain && build.regex_count > 0;
     status = is_plain ? LX_OK : lx_search_index_terms(preparation, made);

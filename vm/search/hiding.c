@@ -21,7 +21,8 @@ static bool term_implies(const lx_term *narrow, const lx_term *wide) {
     case LX_TERM_CONTAINS:
         return narrow->kind != LX_TERM_RANGE && narrow->kind != LX_TERM_REGEX &&
                lx_text_find(narrow->text, wide->text) != LX_NOT_FOUND;
-    case LX_TERM_WILDCARD: return narrow->kind == LX_TERM_EQUALS && lx_wildcard_matches(wide->text, narrow->text);
+    case LX_TERM_WILDCARD:
+        return narrow->kind == LX_TERM_EQUALS && lx_wildcard_matches(wide->text, narrow->text);
     case LX_TERM_RANGE:
         return narrow->kind == LX_TERM_RANGE && is_within(narrow->low, wide->low, 1) &&
                is_within(narrow->high, wide->high, -1);

@@ -22,8 +22,8 @@ typedef struct field_terms {
 
 static void offer_literal(lx_arena *arena, field_terms *field, uint32_t term, lx_text text, bool is_exact) {
     lx_text start = lx_text_slice(text, 0, LX_MIN(text.length, LONGEST_LITERAL));
-    candidate offered = {{.text = {lx_arena_copy(arena, start), start.length}}, term,
-                         is_exact && start.length == text.length};
+    candidate offered = {
+        {.text = {lx_arena_copy(arena, start), start.length}}, term, is_exact && start.length == text.length};
     if (offered.pattern.text.bytes == NULL) field->literals.failed = true;
     lx_buffer_add(&field->literals, &offered, sizeof offered);
 }
@@ -49,7 +49,8 @@ static void offer_wildcard(lx_arena *arena, field_terms *field, uint32_t term, l
         offset += piece.length;
     }
     size_t literal_bytes = 0;
-    for (size_t offset = 0; offset < pattern.length; offset++) literal_bytes += !lx_is_wildcard(pattern.bytes[offset]);
+    for (size_t offset = 0; offset < pattern.length; offset++)
+        literal_bytes += !lx_is_wildcard(pattern.bytes[offset]);
     if (literal_bytes > longest.length) {
         offer_expression(field, term, &expression, false);
     } else if (longest.length > 0) {
@@ -57,7 +58,8 @@ static void offer_wildcard(lx_arena *arena, field_terms *field, uint32_t term, l
     }
 }
 
-static lx_status offer_regex(lx_arena *arena, field_terms *field, uint32_t term, lx_text text, lx_error *error) {
+static lx_status offer_regex(lx_arena *arena, field_terms *field, uint32_t term, lx_text text,
+                             lx_error *error) {
     const lx_regex_tree *tree;
     lx_status status = lx_regex_parse(arena, text, &tree, error);
     if (status != LX_OK) return status;
@@ -121,7 +123,8 @@ static lx_status index_patterns(lx_preparation *preparation, lx_search *search, 
     if (status != LX_OK) return status;
     for (uint32_t index = 0; index < count; index++) {
         lx_buffer_add(&field->pattern_terms, &candidates[index].term, sizeof(uint32_t));
-        if (!patterns[index].is_refused) mark_indexed(search, candidates[index].term, candidates[index].is_exact);
+        if (!patterns[index].is_refused)
+            mark_indexed(search, candidates[index].term, candidates[index].is_exact);
     }
     return lx_buffer_status(&field->pattern_terms);
 }
@@ -140,7 +143,8 @@ static lx_status index_fields(lx_preparation *preparation, lx_search *search, lx
     for (uint32_t field = 0; field < search->field_count && status == LX_OK; field++) {
         if (offered[field].equals.failed || offered[field].expressions.failed) return LX_OUT_OF_MEMORY;
         status = index_equals(search, &search->fields[field], &offered[field].equals);
-        if (status == LX_OK) status = index_patterns(preparation, search, &search->fields[field], &offered[field]);
+        if (status == LX_OK)
+            status = index_patterns(preparation, search, &search->fields[field], &offered[field]);
     }
     return status;
 }

@@ -17,7 +17,8 @@ static void on_pattern(void *self, uint32_t pattern, uint32_t position) {
     record_hit(work, LX_ITEMS(work->field_in_scan->pattern_terms, uint32_t)[pattern], position);
 }
 
-static inline void look_up(lx_workspace *work, const lx_searched_field *field, lx_text value, uint32_t position) {
+static inline void look_up(lx_workspace *work, const lx_searched_field *field, lx_text value,
+                           uint32_t position) {
     if (value.bytes == NULL) return;
     if (field->equal_terms.length > 0) {
         uint32_t found = lx_dictionary_find(&field->equals, value);
@@ -30,7 +31,8 @@ static void look_up_row(lx_workspace *work, const lx_searched_field *field, uint
     lx_batch *batch = work->call->batch;
     uint32_t row = work->rows[position];
     if (field->name != LX_ABSENT) {
-        look_up(work, field, lx_workspace_text(work, lx_row_find(batch, row, work->call->names[field->name])), position);
+        look_up(work, field, lx_workspace_text(work, lx_row_find(batch, row, work->call->names[field->name])),
+                position);
         return;
     }
     for (lx_field *each = batch->rows[row].fields, *end = each + batch->rows[row].count; each < end; each++) {
@@ -47,7 +49,8 @@ void lx_workspace_scan(lx_workspace *work, uint32_t field, const lx_row_mask *ro
     work->status = lx_pattern_scan_begin(work->scanner, &searched->patterns, on_pattern, work);
     if (work->status != LX_OK) return;
     for (size_t word = 0; word < LX_MASK_WORDS; word++) {
-        for (uint64_t bits = fresh.words[word]; bits != 0;) look_up_row(work, searched, lx_bit_take(&bits, word));
+        for (uint64_t bits = fresh.words[word]; bits != 0;)
+            look_up_row(work, searched, lx_bit_take(&bits, word));
     }
     if (lx_pattern_scan_end(work->scanner) != LX_OK) work->status = LX_OUT_OF_MEMORY;
 }

@@ -30,7 +30,7 @@ typedef struct request {
 
 static lx_status make_request(lx_arena *arena, const lx_pattern *patterns, uint32_t count, request *made) {
     *made = (request){LX_NEW(arena, const char *, count), LX_NEW(arena, size_t, count),
-                      LX_NEW(arena, unsigned, count),     LX_NEW(arena, unsigned, count),
+                      LX_NEW(arena, unsigned, count), LX_NEW(arena, unsigned, count),
                       .is_literal = is_all_literal(patterns, count)};
     if (!made->texts || !made->lengths || !made->flags || !made->numbers) return LX_OUT_OF_MEMORY;
     for (uint32_t index = 0; index < count; index++) {
@@ -51,7 +51,8 @@ static lx_status make_request(lx_arena *arena, const lx_pattern *patterns, uint3
     return LX_OK;
 }
 
-/* Compiles the patterns not refused. If `*database` stays NULL, `*culprit` is the one at fault, or `count`. */
+/* Compiles the patterns not refused. If `*database` stays NULL, `*culprit` is the one at fault, or `count`.
+ */
 static lx_status try_compiling(const lx_pattern *patterns, uint32_t count, hs_database_t **database,
                                uint32_t *culprit) {
     lx_arena arena = {0};
@@ -65,8 +66,8 @@ static lx_status try_compiling(const lx_pattern *patterns, uint32_t count, hs_da
             hs_compile_lit_multi(asked.texts, asked.flags, asked.numbers, asked.lengths, asked.count,
                                  HS_MODE_BLOCK, NULL, database, &fault);
         } else {
-            hs_compile_multi(asked.texts, asked.flags, asked.numbers, asked.count, HS_MODE_BLOCK, NULL, database,
-                             &fault);
+            hs_compile_multi(asked.texts, asked.flags, asked.numbers, asked.count, HS_MODE_BLOCK, NULL,
+                             database, &fault);
         }
         if (fault != NULL && fault->expression >= 0) *culprit = asked.numbers[fault->expression];
         hs_free_compile_error(fault);
@@ -125,7 +126,8 @@ static hs_database_t *restore(lx_preparation *preparation, lx_pattern *patterns,
     if (!lx_prepare_restore(preparation, &part) || part.length <= header) return NULL;
     if (lx_load_64(part.bytes) != fingerprint(patterns, count)) return NULL;
     hs_database_t *database = NULL;
-    if (hs_deserialize_database(part.bytes + header, part.length - header, &database) != HS_SUCCESS) return NULL;
+    if (hs_deserialize_database(part.bytes + header, part.length - header, &database) != HS_SUCCESS)
+        return NULL;
     for (uint32_t index = 0; index < count; index++) {
         patterns[index].is_refused = part.bytes[sizeof(uint64_t) + index] != 0;
     }

@@ -23,8 +23,8 @@ typedef struct lx_term_bound {
 
 typedef struct lx_term {
     lx_term_kind kind;
-    uint32_t field; /* among the search's `fields` */
-    uint32_t uses;  /* by all the queries */
+    uint32_t field;  /* among the search's `fields` */
+    uint32_t uses;   /* by all the queries */
     bool is_indexed; /* its field's index finds every value that it is true of */
     bool is_decided; /* and no other */
     union {
@@ -40,7 +40,7 @@ typedef struct lx_term {
 
 /* A field that terms test, and the index of those terms. */
 typedef struct lx_searched_field {
-    uint32_t name;         /* in `call->names`; LX_ABSENT for full text */
+    uint32_t name; /* in `call->names`; LX_ABSENT for full text */
     bool has_triggers;
     lx_dictionary equals;  /* the texts of indexed `==` terms */
     lx_buffer equal_terms; /* uint32_t, for each of those */
@@ -57,8 +57,9 @@ typedef struct lx_plan_node {
     uint32_t term;
 } lx_plan_node;
 
-#define LX_FOR_EACH_CHILD(child, parent) \
-    for (const lx_plan_node *(child) = (parent) + 1; (child) < (parent) + (parent)->size; (child) += (child)->size)
+#define LX_FOR_EACH_CHILD(child, parent)                                                  \
+    for (const lx_plan_node *(child) = (parent) + 1; (child) < (parent) + (parent)->size; \
+         (child) += (child)->size)
 
 /* A query that cannot be true unless the index finds one of its triggering terms. */
 typedef struct lx_trigger {
@@ -80,7 +81,8 @@ struct lx_search {
 
 /* Orders two numbers: exactly if both are integers, else as doubles. */
 static inline int lx_term_compare(lx_value a, lx_value b) {
-    if (a.type == LX_INTEGER && b.type == LX_INTEGER) return (a.integer > b.integer) - (a.integer < b.integer);
+    if (a.type == LX_INTEGER && b.type == LX_INTEGER)
+        return (a.integer > b.integer) - (a.integer < b.integer);
     double left = a.type == LX_INTEGER ? (double)a.integer : a.real;
     double right = b.type == LX_INTEGER ? (double)b.integer : b.real;
     return (left > right) - (left < right);

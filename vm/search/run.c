@@ -63,7 +63,8 @@ static const uint64_t *find_possible(lx_workspace *work, const lx_row_mask *rows
     }
     memcpy(work->possible, search->untriggered, query_words(search) * sizeof(uint64_t));
     for (uint32_t hit = 0; hit < work->hit_count; hit++) {
-        for (const lx_trigger *trigger = search->triggers[work->hits[hit].term]; trigger; trigger = trigger->next) {
+        for (const lx_trigger *trigger = search->triggers[work->hits[hit].term]; trigger;
+             trigger = trigger->next) {
             lx_bit_set(work->possible, trigger->query);
         }
     }
@@ -95,7 +96,8 @@ static void begin_part(lx_workspace *work, const uint32_t *rows, uint32_t count)
     work->rows = rows;
     work->failed = (lx_row_mask){0};
     work->number_field = LX_ABSENT;
-    for (; work->hit_count > 0; work->hit_count--) work->hits_by_term[work->hits[work->hit_count - 1].term] = NULL;
+    for (; work->hit_count > 0; work->hit_count--)
+        work->hits_by_term[work->hits[work->hit_count - 1].term] = NULL;
     if (search->indexed_count > 0) memset(work->scanned, 0, search->field_count * sizeof *work->scanned);
     for (uint32_t position = 0; position < count; position++) {
         work->list_ends[position] = &work->results.by_row[rows[position] - work->results.lowest_row];
@@ -149,7 +151,8 @@ static bool make_room_for_results(lx_call *call, lx_search_results *results) {
         highest = LX_MAX(highest, call->rows[index]);
     }
     results->lowest_row = lowest;
-    results->by_row = lx_arena_allocate(call->arena, (highest - lowest + (size_t)1) * sizeof *results->by_row);
+    results->by_row =
+        lx_arena_allocate(call->arena, (highest - lowest + (size_t)1) * sizeof *results->by_row);
     return results->by_row != NULL;
 }
 

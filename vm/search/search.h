@@ -9,15 +9,17 @@ typedef struct lx_search lx_search;
 typedef struct lx_search_source {
     const lx_text *queries; /* one whose `bytes` is NULL is never true */
     uint32_t count;
-    bool has_fallback; /* the query `*` counts only when no other is true */
+    bool has_fallback;    /* the query `*` counts only when no other is true */
     bool warns_of_hidden; /* about a query that can never be the first true one */
-    /* What to call a query in a message, with its number from 1: "key". NULL for a query that stands alone. */
+    /* What to call a query in a message, with its number from 1: "key". NULL for a query that stands alone.
+     */
     const char *noun;
 } lx_search_source;
 
 /* Registers the fields that the queries read. LX_INVALID for a malformed query or regular expression.
  * Under LX_SIMD_NONE every term is tested on its own, with no index and no memo. */
-lx_status lx_search_build(lx_preparation *preparation, const lx_search_source *source, const lx_search **search);
+lx_status lx_search_build(lx_preparation *preparation, const lx_search_source *source,
+                          const lx_search **search);
 
 /* The true queries of one row, in written order. */
 typedef struct lx_search_match {

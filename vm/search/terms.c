@@ -19,7 +19,8 @@ static bool run_regex(lx_workspace *work, uint32_t term, lx_text value, uint32_t
     const lx_regex *regex = tested->regex != NULL ? tested->regex : work->regexes[term];
     lx_status status = LX_OK;
     if (regex == NULL) {
-        lx_preparation preparation = {.arena = &call->local->arena, .error = call->error, .simd = call->batch->simd};
+        lx_preparation preparation = {
+            .arena = &call->local->arena, .error = call->error, .simd = call->batch->simd};
         status = lx_regex_compile(&preparation, tested->text, LX_REGEX_ANYWHERE, &regex);
         if (status == LX_OK) work->regexes[term] = regex;
     }
@@ -39,7 +40,8 @@ LX_INLINE memo_slot memo_key(uint32_t term, lx_text value) {
     } else if (value.length >= 4) {
         key.head = lx_load_32(bytes) | (uint64_t)lx_load_32(bytes + value.length - 4) << 32;
     } else if (value.length > 0) {
-        key.head = bytes[0] | (uint64_t)bytes[value.length / 2] << 8 | (uint64_t)bytes[value.length - 1] << 16;
+        key.head =
+            bytes[0] | (uint64_t)bytes[value.length / 2] << 8 | (uint64_t)bytes[value.length - 1] << 16;
     }
     return key;
 }
@@ -51,9 +53,11 @@ LX_INLINE bool test_regex(lx_workspace *work, uint32_t term, lx_text value, uint
         return is_true;
     }
     memo_slot key = memo_key(term, value);
-    uint64_t hash = (key.head + key.tail * 0xC2B2AE3D27D4EB4FU + ((uint64_t)term << 24)) * 0x9E3779B97F4A7C15U;
+    uint64_t hash =
+        (key.head + key.tail * 0xC2B2AE3D27D4EB4FU + ((uint64_t)term << 24)) * 0x9E3779B97F4A7C15U;
     memo_slot *slot = &work->memo[hash >> (64 - MEMO_BITS)];
-    if (LX_LIKELY(slot->head == key.head && slot->tail == key.tail && slot->term == term && slot->size == key.size)) {
+    if (LX_LIKELY(slot->head == key.head && slot->tail == key.tail && slot->term == term &&
+                  slot->size == key.size)) {
         return slot->is_true;
     }
     if (run_regex(work, term, value, position, &is_true)) {
@@ -115,7 +119,8 @@ static void read_numbers(lx_workspace *work, uint32_t field, lx_name name, const
     for (size_t word = 0; word < LX_MASK_WORDS; word++) {
         for (uint64_t bits = rows->words[word] & ~work->numbered.words[word]; bits != 0;) {
             uint32_t position = lx_bit_take(&bits, word);
-            lx_text text = lx_workspace_text(work, lx_row_find(work->call->batch, work->rows[position], name));
+            lx_text text =
+                lx_workspace_text(work, lx_row_find(work->call->batch, work->rows[position], name));
             work->numbers[position] = text.bytes == NULL ? lx_none() : lx_numeric_value(text);
         }
     }
@@ -130,7 +135,8 @@ static void test_range(const lx_workspace *work, lx_term_bound low, lx_term_boun
             lx_value number = work->numbers[position];
             bool is_true = number.type != LX_NONE;
             if (low.number.type != LX_NONE) is_true &= lx_term_compare(number, low.number) >= low.is_strict;
-            if (high.number.type != LX_NONE) is_true &= lx_term_compare(high.number, number) >= high.is_strict;
+            if (high.number.type != LX_NONE)
+                is_true &= lx_term_compare(high.number, number) >= high.is_strict;
             kept |= (uint64_t)is_true << (position % 64);
         }
         rows->words[word] = kept;

@@ -20,8 +20,9 @@ static bool holds_every_factor(const lx_regex_factors *factors, lx_text lower) {
 }
 
 Test(factors, every_match_holds_them) {
-    static const char *const pieces[] = {"a",  "b",      "ab",     "B",     "[Aa]",   "[ab]",   "(ab|b)", "(|a)",
-                                         "b?", "(?:ab)+", "(ba)*", "a{2}", "(?!ab)", "(?i:ab)", "|",      "(a(b|ba)a|bb)"};
+    static const char *const pieces[] = {
+        "a",  "b",       "ab",    "B",    "[Aa]",   "[ab]",    "(ab|b)", "(|a)",
+        "b?", "(?:ab)+", "(ba)*", "a{2}", "(?!ab)", "(?i:ab)", "|",      "(a(b|ba)a|bb)"};
     lx_regex_scratch *scratch = lx_regex_scratch_new();
     uint64_t seed = 3;
     size_t ruled_out = 0;
@@ -29,7 +30,8 @@ Test(factors, every_match_holds_them) {
         lx_arena arena = {0};
         lx_error error = {0};
         lx_buffer pattern = {.arena = &arena};
-        for (int left = 4; left > 0; left--) lx_buffer_add_string(&pattern, pieces[random_below(&seed, LX_COUNT(pieces))]);
+        for (int left = 4; left > 0; left--)
+            lx_buffer_add_string(&pattern, pieces[random_below(&seed, LX_COUNT(pieces))]);
         const lx_regex_tree *tree;
         const lx_regex *regex;
         lx_regex_factors factors;
@@ -43,7 +45,8 @@ Test(factors, every_match_holds_them) {
         for (int trial = 0; trial < 60; trial++) {
             char bytes[9];
             lx_text value = {bytes, random_below(&seed, sizeof bytes)}, lower;
-            for (size_t index = 0; index < value.length; index++) bytes[index] = "aabbAB"[random_below(&seed, 6)];
+            for (size_t index = 0; index < value.length; index++)
+                bytes[index] = "aabbAB"[random_below(&seed, 6)];
             bool matched = false;
             lx_regex_test(regex, scratch, value, &matched, &error);
             lx_lower(&arena, value, &lower);

@@ -22,7 +22,7 @@ static void add_letters(uint64_t *seed, lx_buffer *out, size_t count, bool with_
 }
 
 static void add_term(uint64_t *seed, lx_buffer *out, size_t variety) {
-    static const char *const regexes[] = {"\\d+", "\\w\\w", ".", "$",       "\\b",     "(\\w)\\1", "(?<=a)b",
+    static const char *const regexes[] = {"\\d+", "\\w\\w", ".",  "$",      "\\b",    "(\\w)\\1", "(?<=a)b",
                                           "[^a]", "a{2,3}", "b?", "(?i:A)", "(a|^1)", "(?:c$)+"};
     static const char *const comparisons[] = {">2", "<=12", "=1", ":[-2,21]"};
     size_t kind = random_below(seed, variety);
@@ -60,7 +60,8 @@ static bool plainly_matches(lx_text pattern, lx_text value, bool is_open) {
     size_t width = 0;
     lx_utf8_next(value, &width);
     if (pattern.bytes[0] == LX_ANY_RUN) return plainly_matches(pattern, lx_text_from(value, width), is_open);
-    if (pattern.bytes[0] == LX_ANY_CHARACTER) return plainly_matches(rest, lx_text_from(value, width), is_open);
+    if (pattern.bytes[0] == LX_ANY_CHARACTER)
+        return plainly_matches(rest, lx_text_from(value, width), is_open);
     return pattern.bytes[0] == value.bytes[0] && plainly_matches(rest, lx_text_from(value, 1), is_open);
 }
 
@@ -84,7 +85,8 @@ static bool term_holds(oracle *plain, const lx_query *term, const lx_regex *rege
                !is_beyond(term->high, number.integer, -1);
     }
     bool found = false;
-    if (regex != NULL && lx_regex_test(regex, plain->scratch, value, &found, plain->preparation.error) != LX_OK) {
+    if (regex != NULL &&
+        lx_regex_test(regex, plain->scratch, value, &found, plain->preparation.error) != LX_OK) {
         cr_assert_fail();
     }
     for (size_t start = 0; regex == NULL && !found && start < value.length; lx_utf8_next(value, &start)) {
@@ -145,12 +147,14 @@ static void check_dictionary(uint64_t seed, size_t count, size_t variety) {
         lx_buffer text = {.arena = &arena};
         add_query(&seed, &text, variety, 2);
         const lx_query *query;
-        cr_assert_eq(lx_query_parse(lx_buffer_text(&text), &arena, &query, &error), LX_OK, "%s", error.message);
+        cr_assert_eq(lx_query_parse(lx_buffer_text(&text), &arena, &query, &error), LX_OK, "%s",
+                     error.message);
         evaluate(plain, query, truths[number]);
         /* The spaces keep keys distinct. */
         lx_buffer_print(&keys, "r'%.*s%*s': '#%zu#',", LX_PRINT(text), (int)number, "", number);
     }
-    lx_buffer_print(&rule, "e_search_dict_map({%s}, 'r', multi_match=%s, multi_join='')\ne_keep_fields('z', 'r')",
+    lx_buffer_print(&rule,
+                    "e_search_dict_map({%s}, 'r', multi_match=%s, multi_join='')\ne_keep_fields('z', 'r')",
                     keys.bytes, seed % 2 ? "True" : "False");
     for (size_t event = 0; event < EVENTS; event++) {
         lx_buffer_add_string(&output, "{`z`:``");
@@ -166,7 +170,8 @@ static void check_dictionary(uint64_t seed, size_t count, size_t variety) {
 }
 
 Test(joint, literals_and_numbers) {
-    for (uint64_t seed = 0; seed < 12; seed++) check_dictionary(seed, seed < 6 ? 3 + 2 * seed : MOST_QUERIES, 4);
+    for (uint64_t seed = 0; seed < 12; seed++)
+        check_dictionary(seed, seed < 6 ? 3 + 2 * seed : MOST_QUERIES, 4);
 }
 
 Test(joint, wildcards_and_regexes) {

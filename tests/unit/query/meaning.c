@@ -41,7 +41,8 @@ Test(meaning, numbers) {
 }
 
 Test(meaning, a_query_may_come_from_the_event) {
-    expect_output("e_keep(e_search(v('q')))", "{`q`:`k~=^a`,`k`:`ab`}\n{`q`:`k>1`,`k`:`1`}\n{`q`:`k~=^a`,`k`:`ba`}",
+    expect_output("e_keep(e_search(v('q')))",
+                  "{`q`:`k~=^a`,`k`:`ab`}\n{`q`:`k>1`,`k`:`1`}\n{`q`:`k~=^a`,`k`:`ba`}",
                   "{`q`:`k~=^a`,`k`:`ab`}");
     expect_failure("e_keep(e_search(v('q')))", "{`q`:`(k`}", "expected )");
     expect_refusal("e_keep(e_search('a or k~=\"x**\"'))", "at character 9 of the query");
@@ -58,33 +59,39 @@ Test(meaning, a_work_limit_is_not_a_miss) {
 }
 
 Test(maps, the_first_true_key_as_written_wins) {
-    expect_output("e_search_dict_map({'*': 'none', 'n>1': 'many', 'n>0': 'one'}, 'r')", "{`n`:`5`}\n{`n`:`1`}\n{}",
-                  "{`n`:`5`,`r`:`many`}\n{`n`:`1`,`r`:`one`}\n{`r`:`none`}");
+    expect_output("e_search_dict_map({'*': 'none', 'n>1': 'many', 'n>0': 'one'}, 'r')",
+                  "{`n`:`5`}\n{`n`:`1`}\n{}", "{`n`:`5`,`r`:`many`}\n{`n`:`1`,`r`:`one`}\n{`r`:`none`}");
 }
 
 Test(maps, queries_see_the_event_before_any_write) {
-    expect_output("e_search_dict_map({'k==a': 'b', 'k==b': 'c'}, 'k', multi_match=True)", "{`k`:`a`}", "{`k`:`b`}");
+    expect_output("e_search_dict_map({'k==a': 'b', 'k==b': 'c'}, 'k', multi_match=True)", "{`k`:`a`}",
+                  "{`k`:`b`}");
 }
 
 Test(maps, joining_converts_and_leaves_none_out) {
-    expect_output("e_search_dict_map({'k:a': None, 'k:b': [1], 'k:c': 2.0}, 'r', True, v('j'), missing=False)",
-                  "{`k`:`cba`,`j`:`;`}\n{`k`:`x`,`j`:``}",
-                  "{`k`:`cba`,`j`:`;`,`r`:`[1];2.0`}\n{`k`:`x`,`j`:``,`r`:`false`}");
+    expect_output(
+        "e_search_dict_map({'k:a': None, 'k:b': [1], 'k:c': 2.0}, 'r', True, v('j'), missing=False)",
+        "{`k`:`cba`,`j`:`;`}\n{`k`:`x`,`j`:``}",
+        "{`k`:`cba`,`j`:`;`,`r`:`[1];2.0`}\n{`k`:`x`,`j`:``,`r`:`false`}");
     expect_output("e_search_dict_map({'k:a': None, '*': 1}, 'r', missing=2)", "{`k`:`a`}", "{`k`:`a`}");
 }
 
 Test(maps, the_third_argument_picks_the_form_even_if_computed) {
     const char *event = "{`k`:`ab`,`o`:`r`}";
     expect_output("e_search_dict_map({'k:a': 1, 'k:b': 2}, 'k', 'r')", event, "{`k`:`ab`,`o`:`r`,`r`:`1`}");
-    expect_output("e_search_dict_map({'k:a': 1, 'k:b': 2}, 'k', v('o'))", event, "{`k`:`ab`,`o`:`r`,`r`:`1`}");
-    expect_output("e_search_dict_map({'k:a': 1, 'k:b': 2}, 'r', e_has('o'))", event, "{`k`:`ab`,`o`:`r`,`r`:`1 2`}");
-    expect_output("e_search_dict_map({'k:a': 1, 'k:b': 2}, 'r', e_has('z'))", event, "{`k`:`ab`,`o`:`r`,`r`:`1`}");
+    expect_output("e_search_dict_map({'k:a': 1, 'k:b': 2}, 'k', v('o'))", event,
+                  "{`k`:`ab`,`o`:`r`,`r`:`1`}");
+    expect_output("e_search_dict_map({'k:a': 1, 'k:b': 2}, 'r', e_has('o'))", event,
+                  "{`k`:`ab`,`o`:`r`,`r`:`1 2`}");
+    expect_output("e_search_dict_map({'k:a': 1, 'k:b': 2}, 'r', e_has('z'))", event,
+                  "{`k`:`ab`,`o`:`r`,`r`:`1`}");
 }
 
 Test(maps, tables_join_each_column) {
     expect_output("e_search_table_map(tab_parse_csv('Q,a,b\\n*,-,-\\nk:x,1,2\\n,9,9\\nk:y,3,\\n'), 'q', "
                   "['a', ('b', 'c')], multi_match=True, multi_join='+')",
-                  "{`k`:`yx`}\n{`k`:`X`,`a`:`kept`}", "{`k`:`yx`,`a`:`1+3`,`c`:`2+`}\n{`k`:`X`,`a`:`kept`,`c`:`-`}");
+                  "{`k`:`yx`}\n{`k`:`X`,`a`:`kept`}",
+                  "{`k`:`yx`,`a`:`1+3`,`c`:`2+`}\n{`k`:`X`,`a`:`kept`,`c`:`-`}");
 }
 
 Test(maps, a_bad_query_is_named) {

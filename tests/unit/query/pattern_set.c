@@ -30,7 +30,8 @@ Test(pattern_set, refused_patterns_leave_the_rest_working) {
     }
     lx_pattern_set set;
     cr_assert_eq(lx_pattern_set_build(&(lx_preparation){.arena = &arena}, patterns, 20, &set), LX_OK);
-    for (size_t index = 0; index < LX_COUNT(patterns); index++) cr_expect_eq(patterns[index].is_refused, index % 2);
+    for (size_t index = 0; index < LX_COUNT(patterns); index++)
+        cr_expect_eq(patterns[index].is_refused, index % 2);
     cr_expect_eq(found_in(&set, "aaxxy"), 0x55555);
     lx_arena_free(&arena);
 }

@@ -25,8 +25,9 @@ static lx_status search_rows(lx_call *call) {
 }
 LX_BATCH_FUNCTION(e_search, search_rows, (LX_TAKES_PREPARED), .signature = "(querystring)",
                   .flags = LX_READS_EVENT, .prepare = prepare_query,
-                  .summary = "Whether a query is true of the event. `f: x` looks for x anywhere in the field, "
-                             "`f==x` compares the whole of it, `f~=x` searches by regular expression, and a bare "
-                             "text is looked for in every field. A term on a missing field is false.",
+                  .summary =
+                      "Whether a query is true of the event. `f: x` looks for x anywhere in the field, "
+                      "`f==x` compares the whole of it, `f~=x` searches by regular expression, and a bare "
+                      "text is looked for in every field. A term on a missing field is false.",
                   .example = {"e_search('status >= 500 and not host: test')", "true",
                               "{\"status\":\"502\",\"host\":\"shop\"}"});

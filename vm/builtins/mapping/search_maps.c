@@ -46,7 +46,8 @@ static lx_status prepare_dict(lx_preparation *preparation, const lx_value *argum
     lx_value dict = arguments[0];
     preparation->culprit = 0;
     if (dict.type != LX_DICT) {
-        return lx_fail(preparation->error, LX_INVALID, "data must be a dict, not %s", lx_type_name(dict.type));
+        return lx_fail(preparation->error, LX_INVALID, "data must be a dict, not %s",
+                       lx_type_name(dict.type));
     }
     search_map *map = LX_NEW(preparation->arena, search_map, 1);
     lx_text *queries = LX_NEW(preparation->arena, lx_text, dict.length);
@@ -63,7 +64,8 @@ static lx_status prepare_dict(lx_preparation *preparation, const lx_value *argum
     }
     map->values = values;
     *prepared = map;
-    return build_search(preparation, (lx_search_source){.queries = queries, .count = dict.length, .noun = "key"},
+    return build_search(preparation,
+                        (lx_search_source){.queries = queries, .count = dict.length, .noun = "key"},
                         arguments[2], map);
 }
 
@@ -87,10 +89,13 @@ static inline lx_status write_dict_value(lx_call *call, const lx_value *argument
         status = join_values(call, match, 0, arguments[3], &joined);
         value = lx_string(joined);
     }
-    return status == LX_OK ? lx_call_assign(call, lx_name_of(output), value, lx_mode_of(arguments[5])) : status;
+    return status == LX_OK ? lx_call_assign(call, lx_name_of(output), value, lx_mode_of(arguments[5]))
+                           : status;
 }
 
-#define DICT_KINDS LX_TAKES_PREPARED, LX_TAKES_OUTPUT, LX_TAKES_PREPARED, LX_TAKES_TEXT, LX_TAKES_ANY, LX_TAKES_MODE, LX_TAKES_ANY
+#define DICT_KINDS                                                                                     \
+    LX_TAKES_PREPARED, LX_TAKES_OUTPUT, LX_TAKES_PREPARED, LX_TAKES_TEXT, LX_TAKES_ANY, LX_TAKES_MODE, \
+        LX_TAKES_ANY
 
 static lx_status map_by_dict(lx_call *call) {
     static const lx_kind kinds[] = {DICT_KINDS};
@@ -114,10 +119,11 @@ LX_BATCH_FUNCTION(e_search_dict_map, map_by_dict, (DICT_KINDS),
                   .signature = "(data, output_field, multi_match=False, multi_join=' ', missing=None, "
                                "mode='overwrite', *, field=None)",
                   .flags = LX_ACTION, .prepare = prepare_dict, .other_signature = older_form,
-                  .summary = "Writes the value of the first key of `data` that, read as a query, is true; with "
-                             "`multi_match`, the joined values of all such keys. The key `*` counts only when no "
-                             "other does, and failing that `missing` is written. The older form `(data, field, "
-                             "output_field, ...)` is accepted, and its `field` ignored.",
+                  .summary =
+                      "Writes the value of the first key of `data` that, read as a query, is true; with "
+                      "`multi_match`, the joined values of all such keys. The key `*` counts only when no "
+                      "other does, and failing that `missing` is written. The older form `(data, field, "
+                      "output_field, ...)` is accepted, and its `field` ignored.",
                   .example = {"e_search_dict_map({'ms > 1000': 'slow', '*': 'fine'}, 'pace')",
                               "{\"ms\":\"2500\",\"pace\":\"slow\"}", "{\"ms\":\"2500\"}"});
 
@@ -146,7 +152,8 @@ static lx_status prepare_table(lx_preparation *preparation, const lx_value *argu
         lx_text cell = lx_table_cell(map->table, row, column);
         if (lx_trim(cell).length > 0) queries[row] = cell;
     }
-    return build_search(preparation, (lx_search_source){.queries = queries, .count = row_count, .noun = "row"},
+    return build_search(preparation,
+                        (lx_search_source){.queries = queries, .count = row_count, .noun = "row"},
                         arguments[3], map);
 }
 
@@ -167,8 +174,9 @@ static inline lx_status write_table_cells(lx_call *call, const lx_value *argumen
     return status;
 }
 
-#define TABLE_KINDS \
-    LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_TEXT, LX_TAKES_ANY, LX_TAKES_MODE
+#define TABLE_KINDS                                                                                          \
+    LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_TEXT, LX_TAKES_ANY, \
+        LX_TAKES_MODE
 
 static lx_status map_by_table(lx_call *call) {
     static const lx_kind kinds[] = {TABLE_KINDS};
@@ -181,9 +189,10 @@ LX_BATCH_FUNCTION(e_search_table_map, map_by_table, (TABLE_KINDS),
                   .signature = "(data, inpt, output_fields, multi_match=False, multi_join=' ', missing=None, "
                                "mode='fill-auto')",
                   .flags = LX_ACTION, .prepare = prepare_table,
-                  .summary = "Writes the `output_fields` of the first row whose query, in the column `inpt`, is "
-                             "true; with `multi_match`, each column's joined cells of all such rows. A row with "
-                             "the query `*` counts only when no other does, and one with no query never.",
+                  .summary =
+                      "Writes the `output_fields` of the first row whose query, in the column `inpt`, is "
+                      "true; with `multi_match`, each column's joined cells of all such rows. A row with "
+                      "the query `*` counts only when no other does, and one with no query never.",
                   .example = {"e_search_table_map(tab_parse_csv('when,team\\npath: /pay,billing\\n*,web'), "
                               "'when', 'team')",
                               "{\"path\":\"/pay/card\",\"team\":\"billing\"}", "{\"path\":\"/pay/card\"}"});

@@ -21,7 +21,11 @@ static const struct {
     {"country_en", {{"country", "names", "en"}, {"country", "iso_code"}}},
     {"province_en", {{"subdivisions", "0", "names", "en"}, {"subdivisions", "0", "iso_code"}}},
     {"city_en", {{"city", "names", "en"}}},
-    {"isp", {{"isp"}, {"traits", "isp"}, {"autonomous_system_organization"}, {"traits", "autonomous_system_organization"}}},
+    {"isp",
+     {{"isp"},
+      {"traits", "isp"},
+      {"autonomous_system_organization"},
+      {"traits", "autonomous_system_organization"}}},
     {"lat", {{"location", "latitude"}}},
     {"lon", {{"location", "longitude"}}},
 };
@@ -38,9 +42,10 @@ static lx_status check_database(lx_preparation *preparation, size_t index, size_
     const char *expected = index == 1 ? "SLS-GeoIP" : "ipip";
     if (argument.type == LX_TEXT && lx_text_is(lx_value_text(argument), expected)) return LX_OK;
     preparation->culprit = index;
-    return lx_fail(preparation->error, LX_INVALID,
-                   "lx does not read ipip or IP2Location files; leave ip_db and provider out, and name a file in "
-                   "MaxMind's format with the parameter geoip_db");
+    return lx_fail(
+        preparation->error, LX_INVALID,
+        "lx does not read ipip or IP2Location files; leave ip_db and provider out, and name a file in "
+        "MaxMind's format with the parameter geoip_db");
 }
 
 static void close_database(void *database) {
@@ -64,10 +69,11 @@ static lx_status open_database(lx_preparation *preparation, const lx_value *argu
     if (path == NULL || database == NULL) return LX_OUT_OF_MEMORY;
     int fault = MMDB_open(path, MMDB_MODE_MMAP, database);
     if (fault == MMDB_OUT_OF_MEMORY_ERROR) return LX_OUT_OF_MEMORY;
-    if (fault == MMDB_FILE_OPEN_ERROR) return lx_fail_errno(preparation->error, "cannot open the file that geoip_db names");
+    if (fault == MMDB_FILE_OPEN_ERROR)
+        return lx_fail_errno(preparation->error, "cannot open the file that geoip_db names");
     if (fault != MMDB_SUCCESS) {
-        return lx_fail(preparation->error, LX_IO_ERROR, "the file that geoip_db names is not a MaxMind database (%s)",
-                       MMDB_strerror(fault));
+        return lx_fail(preparation->error, LX_IO_ERROR,
+                       "the file that geoip_db names is not a MaxMind database (%s)", MMDB_strerror(fault));
     }
     *prepared = database;
     return lx_arena_own(preparation->arena, close_database, database) ? LX_OK : LX_OUT_OF_MEMORY;
@@ -75,7 +81,8 @@ static lx_status open_database(lx_preparation *preparation, const lx_value *argu
 
 static int read_key(MMDB_entry_s *record, size_t key, lx_value *value) {
     *value = lx_none();
-    for (size_t path = 0; path < MOST_PATHS && keys[key].paths[path][0] != NULL && value->type == LX_NONE; path++) {
+    for (size_t path = 0; path < MOST_PATHS && keys[key].paths[path][0] != NULL && value->type == LX_NONE;
+         path++) {
         MMDB_entry_data_s data;
         int fault = MMDB_aget_value(record, &data, keys[key].paths[path]);
         if (fault == MMDB_LOOKUP_PATH_DOES_NOT_MATCH_DATA_ERROR) continue;
@@ -92,12 +99,14 @@ static int read_key(MMDB_entry_s *record, size_t key, lx_value *value) {
 
 static MMDB_lookup_result_s find_record(const MMDB_s *database, lx_block address, int *fault) {
     if (address.width == 32) {
-        struct sockaddr_in four = {.sin_family = AF_INET, .sin_addr = {htonl((uint32_t)(address.first >> LX_IPV4_SHIFT))}};
+        struct sockaddr_in four = {.sin_family = AF_INET,
+                                   .sin_addr = {htonl((uint32_t)(address.first >> LX_IPV4_SHIFT))}};
         return MMDB_lookup_sockaddr(database, (const struct sockaddr *)&four, fault);
     }
     if (database->metadata.ip_version != 6) return (MMDB_lookup_result_s){0};
     struct sockaddr_in6 six = {.sin6_family = AF_INET6};
-    for (size_t index = 0; index < 16; index++) six.sin6_addr.s6_addr[index] = (uint8_t)(address.first >> (120 - 8 * index));
+    for (size_t index = 0; index < 16; index++)
+        six.sin6_addr.s6_addr[index] = (uint8_t)(address.first >> (120 - 8 * index));
     return MMDB_lookup_sockaddr(database, (const struct sockaddr *)&six, fault);
 }
 
@@ -120,12 +129,13 @@ static lx_status find_place(lx_call *call, lx_text text, const place **found) {
         *found = slot;
     }
     if (fault == MMDB_SUCCESS) return LX_OK;
-    return lx_fail(call->error, LX_FAILED, "the database that geoip_db names is damaged (%s)", MMDB_strerror(fault));
+    return lx_fail(call->error, LX_FAILED, "the database that geoip_db names is damaged (%s)",
+                   MMDB_strerror(fault));
 }
 
 static bool is_key_or_pair(lx_value item) {
-    return item.type == LX_TEXT ||
-           (item.type == LX_LIST && item.length == 2 && item.items[0].type == LX_TEXT && item.items[1].type == LX_TEXT);
+    return item.type == LX_TEXT || (item.type == LX_LIST && item.length == 2 &&
+                                    item.items[0].type == LX_TEXT && item.items[1].type == LX_TEXT);
 }
 
 static lx_value value_of_key(const place *found, lx_value name) {
@@ -158,7 +168,8 @@ static lx_status describe(lx_call *call, lx_text address, lx_value wanted, lx_va
     return lx_dict_from_pairs(call->arena, pairs, count, result);
 }
 
-static lx_status describe_each(lx_call *call, lx_text rest, lx_text separator, lx_value wanted, lx_value *result) {
+static lx_status describe_each(lx_call *call, lx_text rest, lx_text separator, lx_value wanted,
+                               lx_value *result) {
     if (separator.length == 0) return lx_fail(call->error, LX_FAILED, "ip_sep is empty");
     lx_buffer pairs = {.arena = call->arena};
     for (;;) {
@@ -171,7 +182,8 @@ static lx_status describe_each(lx_call *call, lx_text rest, lx_text separator, l
         if (cut == LX_NOT_FOUND) break;
         rest = lx_text_from(rest, cut + separator.length);
     }
-    return lx_dict_from_pairs(call->arena, LX_ITEMS(pairs, lx_value), LX_ITEM_COUNT(pairs, lx_value) / 2, result);
+    return lx_dict_from_pairs(call->arena, LX_ITEMS(pairs, lx_value), LX_ITEM_COUNT(pairs, lx_value) / 2,
+                              result);
 }
 
 static inline lx_status locate(lx_call *call, const lx_value *arguments, lx_value *result) {
@@ -187,13 +199,15 @@ static inline lx_status locate(lx_call *call, const lx_value *arguments, lx_valu
     if (arguments[4].type == LX_NONE) return describe(call, lx_value_text(arguments[0]), wanted, result);
     return describe_each(call, lx_value_text(arguments[0]), lx_value_text(arguments[4]), wanted, result);
 }
-LX_FUNCTION(geo_parse, locate,
-            (LX_TAKES_SUBJECT, LX_TAKES_PREPARED, LX_TAKES_ANY, LX_TAKES_PREPARED, LX_TAKES_TEXT_OR_NONE),
-            .signature = "(ip, ip_db='SLS-GeoIP', keep_fields=None, provider='ipip', ip_sep=None)",
-            .flags = LX_NEEDS_HOST, .prepare = open_database, .check = check_database,
-            .summary = "Looks an address up in the MaxMind-format file that the parameter `geoip_db` names, and gives a "
-                       "dict of what it has among `country`, `province`, `city` (in Chinese if it has that), the same "
-                       "three with `_en`, `isp`, `lat` and `lon`. An invalid or unlisted address gives `{}`. "
-                       "`keep_fields` picks and renames keys; with `ip_sep` the result maps each address to its dict.",
-            .example = {"geo_parse('192.0.2.7', keep_fields=('city_en', ('lat', 'y')))",
-                        "{\"city_en\": \"Hangzhou\", \"y\": 30.25}", .needs_setup = true});
+LX_FUNCTION(
+    geo_parse, locate,
+    (LX_TAKES_SUBJECT, LX_TAKES_PREPARED, LX_TAKES_ANY, LX_TAKES_PREPARED, LX_TAKES_TEXT_OR_NONE),
+    .signature = "(ip, ip_db='SLS-GeoIP', keep_fields=None, provider='ipip', ip_sep=None)",
+    .flags = LX_NEEDS_HOST, .prepare = open_database, .check = check_database,
+    .summary =
+        "Looks an address up in the MaxMind-format file that the parameter `geoip_db` names, and gives a "
+        "dict of what it has among `country`, `province`, `city` (in Chinese if it has that), the same "
+        "three with `_en`, `isp`, `lat` and `lon`. An invalid or unlisted address gives `{}`. "
+        "`keep_fields` picks and renames keys; with `ip_sep` the result maps each address to its dict.",
+    .example = {"geo_parse('192.0.2.7', keep_fields=('city_en', ('lat', 'y')))",
+                "{\"city_en\": \"Hangzhou\", \"y\": 30.25}", .needs_setup = true});

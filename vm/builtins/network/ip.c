@@ -46,9 +46,10 @@ static inline lx_status contains(lx_call *call, const lx_value *arguments, lx_va
 }
 LX_FUNCTION(ip_cidrmatch, contains, (LX_TAKES_PREPARED_IF_FIXED, LX_TAKES_ANY, LX_TAKES_ANY),
             .signature = "(cidr_subnet, ip, default='')", .prepare = prepare_block,
-            .summary = "Whether the address or block `ip` lies wholly in `cidr_subnet`; never across IPv4 and IPv6. "
-                       "A block is `address/length`, `address/netmask` or `first-last`. An invalid or missing "
-                       "argument gives `default`.",
+            .summary =
+                "Whether the address or block `ip` lies wholly in `cidr_subnet`; never across IPv4 and IPv6. "
+                "A block is `address/length`, `address/netmask` or `first-last`. An invalid or missing "
+                "argument gives `default`.",
             .example = {"ip_cidrmatch('172.16.0.0/12', '172.20.1.9')", "true"});
 
 static inline lx_status overlap(lx_call *call, const lx_value *arguments, lx_value *result) {
@@ -59,8 +60,9 @@ static inline lx_status overlap(lx_call *call, const lx_value *arguments, lx_val
 }
 LX_FUNCTION(ip_overlaps, overlap, (LX_TAKES_PREPARED_IF_FIXED, LX_TAKES_ANY, LX_TAKES_ANY),
             .signature = "(cidr_subnet, cidr_subnet2, default='')", .prepare = prepare_block,
-            .summary = "1 if the second block starts inside the first, else -1 if the first starts inside the "
-                       "second, else 0. An invalid or missing block gives `default`.",
+            .summary =
+                "1 if the second block starts inside the first, else -1 if the first starts inside the "
+                "second, else 0. An invalid or missing block gives `default`.",
             .example = {"ip_overlaps('10.4.0.0/16', '10.0.0.0/12')", "-1"});
 
 static inline lx_status version(lx_call *call, const lx_value *arguments, lx_value *result) {
@@ -76,7 +78,8 @@ LX_FUNCTION(ip_version, version, (LX_TAKES_ANY, LX_TAKES_ANY), .signature = "(ip
 static inline lx_status classify(lx_call *call, const lx_value *arguments, lx_value *result) {
     (void)call;
     lx_block block;
-    return give(result, is_block(arguments[0], &block) ? lx_string(lx_text_of(lx_block_class(block))) : arguments[1]);
+    return give(result,
+                is_block(arguments[0], &block) ? lx_string(lx_text_of(lx_block_class(block))) : arguments[1]);
 }
 LX_FUNCTION(ip_type, classify, (LX_TAKES_ANY, LX_TAKES_ANY), .signature = "(ip, default='')",
             .summary = "The class of an address, or of a block's first: for IPv4 `private`, `loopback`, "
@@ -93,7 +96,8 @@ static lx_status write_block(lx_call *call, lx_block block, notation wanted, lx_
     if (wanted == WITH_LENGTH) {
         lx_buffer_add_integer(&text, block.length);
     } else {
-        lx_address_write(wanted == AS_RANGE ? lx_block_last(block) : lx_prefix_mask(block.length), block.width, &text);
+        lx_address_write(wanted == AS_RANGE ? lx_block_last(block) : lx_prefix_mask(block.length),
+                         block.width, &text);
     }
     return lx_result_text(&text, result);
 }
@@ -110,8 +114,9 @@ static inline lx_status make_network(lx_call *call, const lx_value *arguments, l
 }
 LX_FUNCTION(ip_makenet, make_network, (LX_TAKES_ANY, LX_TAKES_ANY, LX_TAKES_ANY),
             .signature = "(ip, subnet_mask=None, default='')",
-            .summary = "`network/length`, from an address and a netmask or prefix length, or from a block alone. "
-                       "Host bits are cleared. Anything invalid gives `default`.",
+            .summary =
+                "`network/length`, from an address and a netmask or prefix length, or from a block alone. "
+                "Host bits are cleared. Anything invalid gives `default`.",
             .example = {"ip_makenet('10.9.77.3', 20)", "10.9.64.0/20"});
 
 static inline lx_status format(lx_call *call, const lx_value *arguments, lx_value *result) {
@@ -125,8 +130,9 @@ static inline lx_status format(lx_call *call, const lx_value *arguments, lx_valu
 }
 LX_FUNCTION(ip_to_format, format, (LX_TAKES_ANY, LX_TAKES_ANY, LX_TAKES_ANY),
             .signature = "(cidr_subnet, want_prefix_len=0, default='')",
-            .summary = "Writes a block as it was given (0), as `network/length` (1), as `network/netmask` (2) or as "
-                       "`first-last` (3). Anything invalid gives `default`.",
+            .summary =
+                "Writes a block as it was given (0), as `network/length` (1), as `network/netmask` (2) or as "
+                "`first-last` (3). Anything invalid gives `default`.",
             .example = {"ip_to_format('10.9.64.0/20', 3)", "10.9.64.0-10.9.79.255"});
 
 static inline lx_status to_integer(lx_call *call, const lx_value *arguments, lx_value *result) {
@@ -135,9 +141,10 @@ static inline lx_status to_integer(lx_call *call, const lx_value *arguments, lx_
     if (!is_address(arguments[0], &address) || address.width != 32) return give(result, arguments[1]);
     return give(result, lx_integer((int64_t)(address.first >> LX_IPV4_SHIFT)));
 }
-LX_FUNCTION(ip2long, to_integer, (LX_TAKES_ANY, LX_TAKES_ANY), .signature = "(value, default=0)",
-            .summary = "An IPv4 address as an unsigned integer. Anything else, IPv6 included, gives `default`.",
-            .example = {"ip2long('0.0.1.2')", "258"});
+LX_FUNCTION(
+    ip2long, to_integer, (LX_TAKES_ANY, LX_TAKES_ANY), .signature = "(value, default=0)",
+    .summary = "An IPv4 address as an unsigned integer. Anything else, IPv6 included, gives `default`.",
+    .example = {"ip2long('0.0.1.2')", "258"});
 
 static inline lx_status from_integer(lx_call *call, const lx_value *arguments, lx_value *result) {
     int64_t integer;

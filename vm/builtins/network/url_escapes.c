@@ -8,9 +8,10 @@
 static size_t copy_unreserved(lx_text text, size_t offset, char *out) {
     lx_chunk chunk = lx_chunk_at(text, offset);
     lx_chunk_store(out, chunk);
-    unsigned plain = lx_chunk_bits(lx_chunk_letters(chunk)) | lx_chunk_bits(lx_chunk_within(chunk, '0', '9')) |
-                     lx_chunk_bits(lx_chunk_within(chunk, '-', '.')) | lx_chunk_bits(lx_chunk_is(chunk, '_')) |
-                     lx_chunk_bits(lx_chunk_is(chunk, '~'));
+    unsigned plain = lx_chunk_bits(lx_chunk_letters(chunk)) |
+                     lx_chunk_bits(lx_chunk_within(chunk, '0', '9')) |
+                     lx_chunk_bits(lx_chunk_within(chunk, '-', '.')) |
+                     lx_chunk_bits(lx_chunk_is(chunk, '_')) | lx_chunk_bits(lx_chunk_is(chunk, '~'));
     return (size_t)__builtin_ctz(~(plain & lx_chunk_extent(text, offset)));
 }
 
@@ -42,15 +43,17 @@ static inline lx_status encode(lx_call *call, const lx_value *arguments, lx_valu
     return LX_OK;
 }
 LX_FUNCTION(url_encoding, encode, (LX_TAKES_ANY_SUBJECT, LX_TAKES_TRUTH), .signature = "(value, plus=False)",
-            .summary = "Writes every byte but letters, digits and `-_.~` as `%XX`, `/` included. With `plus`, a "
-                       "space becomes `+`.",
+            .summary =
+                "Writes every byte but letters, digits and `-_.~` as `%XX`, `/` included. With `plus`, a "
+                "space becomes `+`.",
             .example = {"url_encoding('tea & café')", "tea%20%26%20caf%C3%A9"});
 
 /* The first `%` from `offset` on, or `+` if those stand for spaces; else the text's length. */
 static size_t find_escape(lx_text text, size_t offset, bool has_pluses) {
     for (; offset < text.length; offset += LX_CHUNK_SIZE) {
         lx_chunk chunk = lx_chunk_at(text, offset);
-        unsigned marks = lx_chunk_bits(lx_chunk_is(chunk, '%')) | lx_chunk_bits(lx_chunk_is(chunk, has_pluses ? '+' : '%'));
+        unsigned marks = lx_chunk_bits(lx_chunk_is(chunk, '%')) |
+                         lx_chunk_bits(lx_chunk_is(chunk, has_pluses ? '+' : '%'));
         if (marks != 0) return LX_MIN(offset + (size_t)__builtin_ctz(marks), text.length);
     }
     return text.length;
@@ -82,7 +85,8 @@ typedef struct decoding {
 } decoding;
 
 /* As in Python, the character set applies to each stretch of ASCII; what is not ASCII is text already. */
-static lx_status convert(lx_call *call, const decoding *how, lx_text text, bool has_pluses, lx_value *result) {
+static lx_status convert(lx_call *call, const decoding *how, lx_text text, bool has_pluses,
+                         lx_value *result) {
     if (call->local->state == NULL) {
         lx_charset *charset;
         lx_status status = lx_charset_open(how->charset, &charset, call->error);
@@ -97,16 +101,20 @@ static lx_status convert(lx_call *call, const decoding *how, lx_text text, bool 
         if (bytes.bytes == NULL) return LX_OUT_OF_MEMORY;
         lx_status status = lx_charset_decode(call->local->state, bytes, how->errors, &out, call->error);
         if (status != LX_OK) return status;
-        for (; end < text.length && (unsigned char)text.bytes[end] >= 0x80; end++) lx_buffer_add_byte(&out, text.bytes[end]);
+        for (; end < text.length && (unsigned char)text.bytes[end] >= 0x80; end++)
+            lx_buffer_add_byte(&out, text.bytes[end]);
     }
     return lx_result_text(&out, result);
 }
 
-static lx_status decode_text(lx_call *call, const decoding *how, lx_text text, bool has_pluses, lx_value *result) {
-    lx_text bytes = find_escape(text, 0, has_pluses) == text.length ? text : unescape(call->arena, text, has_pluses);
+static lx_status decode_text(lx_call *call, const decoding *how, lx_text text, bool has_pluses,
+                             lx_value *result) {
+    lx_text bytes =
+        find_escape(text, 0, has_pluses) == text.length ? text : unescape(call->arena, text, has_pluses);
     if (bytes.bytes == NULL) return LX_OUT_OF_MEMORY;
     bool had_escapes = bytes.length < text.length;
-    if (had_escapes && !(how->is_utf8 && lx_utf8_is_valid(bytes))) return convert(call, how, text, has_pluses, result);
+    if (had_escapes && !(how->is_utf8 && lx_utf8_is_valid(bytes)))
+        return convert(call, how, text, has_pluses, result);
     *result = lx_string(bytes);
     return LX_OK;
 }
@@ -115,10 +123,11 @@ static inline lx_status decode(lx_call *call, const lx_value *arguments, lx_valu
     const decoding utf8 = {LX_LITERAL("utf-8"), LX_CHARSET_REPLACE, true};
     return decode_text(call, &utf8, lx_value_text(arguments[0]), lx_is_true(arguments[1]), result);
 }
-LX_FUNCTION(url_decoding, decode, (LX_TAKES_SUBJECT, LX_TAKES_TRUTH), .signature = "(value, plus=False)",
-            .summary = "Resolves `%XX` escapes, once. A malformed `%` stays, bytes that are not UTF-8 become U+FFFD, "
-                       "and `+` is a space only with `plus`.",
-            .example = {"url_decoding('tea%20%26%20caf%C3%A9')", "tea & café"});
+LX_FUNCTION(
+    url_decoding, decode, (LX_TAKES_SUBJECT, LX_TAKES_TRUTH), .signature = "(value, plus=False)",
+    .summary = "Resolves `%XX` escapes, once. A malformed `%` stays, bytes that are not UTF-8 become U+FFFD, "
+               "and `+` is a space only with `plus`.",
+    .example = {"url_decoding('tea%20%26%20caf%C3%A9')", "tea & café"});
 
 static lx_status prepare_decoding(lx_preparation *preparation, const lx_value *arguments, size_t count,
                                   const void **prepared) {
@@ -132,7 +141,8 @@ static lx_status prepare_decoding(lx_preparation *preparation, const lx_value *a
     if (status == LX_OK) status = lx_to_text(preparation->arena, arguments[4], &errors, preparation->error);
     if (status == LX_OK) status = lx_charset_errors_parse(errors, &how->errors, preparation->error);
     how->is_utf8 = status == LX_OK && lx_charset_is_utf8(how->charset);
-    if (status == LX_OK && !how->is_utf8) status = lx_charset_open(how->charset, &charset, preparation->error);
+    if (status == LX_OK && !how->is_utf8)
+        status = lx_charset_open(how->charset, &charset, preparation->error);
     lx_charset_close(charset);
     return status;
 }
@@ -147,13 +157,15 @@ static lx_status read_pairs(lx_call *call, const lx_value *arguments, lx_value *
         }
         if (end == start) continue;
         if (equals == LX_NOT_FOUND && lx_is_true(arguments[2])) {
-            return lx_fail_on(call->error, LX_FAILED, lx_text_slice(text, start, end), "a query field has no =");
+            return lx_fail_on(call->error, LX_FAILED, lx_text_slice(text, start, end),
+                              "a query field has no =");
         }
         equals = LX_MIN(equals, end);
         lx_text value = lx_text_slice(text, LX_MIN(equals + 1, end), end);
         if (value.length == 0 && !lx_is_true(arguments[1])) continue;
         lx_value *pair = &pairs[2 * (*count)++];
-        lx_status status = decode_text(call, call->prepared, lx_text_slice(text, start, equals), true, &pair[0]);
+        lx_status status =
+            decode_text(call, call->prepared, lx_text_slice(text, start, equals), true, &pair[0]);
         if (status == LX_OK) status = decode_text(call, call->prepared, value, true, &pair[1]);
         if (status != LX_OK) return status;
     }
@@ -161,7 +173,8 @@ static lx_status read_pairs(lx_call *call, const lx_value *arguments, lx_value *
 }
 
 /* Makes `pairs` a dict, in place: each key with its first value, or with the list of all. */
-static lx_status group_pairs(lx_arena *arena, lx_value *pairs, size_t count, bool wants_lists, lx_value *dict) {
+static lx_status group_pairs(lx_arena *arena, lx_value *pairs, size_t count, bool wants_lists,
+                             lx_value *dict) {
     lx_dictionary keys = {.keys.arena = arena};
     lx_buffer *lists = LX_NEW(arena, lx_buffer, wants_lists ? count : 0);
     if (lists == NULL) return LX_OUT_OF_MEMORY;
@@ -178,7 +191,8 @@ static lx_status group_pairs(lx_arena *arena, lx_value *pairs, size_t count, boo
         lists[number].arena = arena;
         lx_buffer_add(&lists[number], &value, sizeof value);
         if (lists[number].failed) return LX_OUT_OF_MEMORY;
-        pairs[2 * number + 1] = lx_list(LX_ITEMS(lists[number], lx_value), LX_ITEM_COUNT(lists[number], lx_value));
+        pairs[2 * number + 1] =
+            lx_list(LX_ITEMS(lists[number], lx_value), LX_ITEM_COUNT(lists[number], lx_value));
     }
     *dict = lx_dict(pairs, distinct);
     return LX_OK;
@@ -190,14 +204,18 @@ static inline lx_status parse_query(lx_call *call, const lx_value *arguments, lx
     lx_value *pairs = lx_arena_allocate(call->arena, pieces * 2 * sizeof *pairs);
     if (pairs == NULL) return LX_OUT_OF_MEMORY;
     lx_status status = read_pairs(call, arguments, pairs, &count);
-    return status == LX_OK ? group_pairs(call->arena, pairs, count, !lx_is_true(arguments[5]), result) : status;
+    return status == LX_OK ? group_pairs(call->arena, pairs, count, !lx_is_true(arguments[5]), result)
+                           : status;
 }
-LX_FUNCTION(url_parse_qs, parse_query,
-            (LX_TAKES_SUBJECT, LX_TAKES_TRUTH, LX_TAKES_TRUTH, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_TRUTH),
-            .signature = "(url_qs, keep_blank_values=False, strict_parsing=False, encoding='utf-8', errors='replace', "
-                         "ignore_multi_fields=True)",
-            .prepare = prepare_decoding,
-            .summary = "Decodes a URL's query, without its `?`, into a dict. A repeated key keeps its first value, or "
-                       "with `ignore_multi_fields=False` every key has a list. Empty values are dropped unless "
-                       "`keep_blank_values`; `strict_parsing` fails on a field without `=`.",
-            .example = {"url_parse_qs('q=green+tea&page=2&q=x')", "{\"q\": \"green tea\", \"page\": \"2\"}"});
+LX_FUNCTION(
+    url_parse_qs, parse_query,
+    (LX_TAKES_SUBJECT, LX_TAKES_TRUTH, LX_TAKES_TRUTH, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_TRUTH),
+    .signature =
+        "(url_qs, keep_blank_values=False, strict_parsing=False, encoding='utf-8', errors='replace', "
+        "ignore_multi_fields=True)",
+    .prepare = prepare_decoding,
+    .summary =
+        "Decodes a URL's query, without its `?`, into a dict. A repeated key keeps its first value, or "
+        "with `ignore_multi_fields=False` every key has a list. Empty values are dropped unless "
+        "`keep_blank_values`; `strict_parsing` fails on a field without `=`.",
+    .example = {"url_parse_qs('q=green+tea&page=2&q=x')", "{\"q\": \"green tea\", \"page\": \"2\"}"});

@@ -12,7 +12,8 @@ static bool is_ignored(char byte) {
 static lx_status clean(lx_arena *arena, lx_text *url) {
     while (url->length > 0 && (unsigned char)url->bytes[0] <= ' ') *url = lx_text_from(*url, 1);
     bool has_controls = false;
-    for (size_t index = 0; index < url->length; index++) has_controls |= (unsigned char)url->bytes[index] < ' ';
+    for (size_t index = 0; index < url->length; index++)
+        has_controls |= (unsigned char)url->bytes[index] < ' ';
     if (!has_controls) return LX_OK;
     lx_buffer kept = {.arena = arena};
     for (size_t index = 0; index < url->length; index++) {
@@ -47,12 +48,14 @@ static lx_text cut_at(lx_text *text, size_t start, char mark) {
 }
 
 static lx_text cut_params(lx_text scheme, lx_text *path) {
-    static const char *const schemes[] = {"",    "http", "https", "ftp",   "sftp", "rtsp",     "rtspu", "sip",
-                                          "sips", "tel",  "imap",  "shttp", "mms",  "prospero", "hdl"};
+    static const char *const schemes[] = {"",     "http",  "https", "ftp",      "sftp",
+                                          "rtsp", "rtspu", "sip",   "sips",     "tel",
+                                          "imap", "shttp", "mms",   "prospero", "hdl"};
     if (!has(*path, ';')) return LX_LITERAL("");
     const char *slash = memrchr(path->bytes, '/', path->length);
     for (size_t index = 0; index < LX_COUNT(schemes); index++) {
-        if (lx_text_is(scheme, schemes[index])) return cut_at(path, slash ? (size_t)(slash - path->bytes) : 0, ';');
+        if (lx_text_is(scheme, schemes[index]))
+            return cut_at(path, slash ? (size_t)(slash - path->bytes) : 0, ';');
     }
     return LX_LITERAL("");
 }
@@ -60,7 +63,8 @@ static lx_text cut_params(lx_text scheme, lx_text *path) {
 static lx_text take_netloc(lx_text *url) {
     if (!lx_text_starts_with(*url, LX_LITERAL("//"))) return LX_LITERAL("");
     size_t end = 2;
-    while (end < url->length && url->bytes[end] != '/' && url->bytes[end] != '?' && url->bytes[end] != '#') end++;
+    while (end < url->length && url->bytes[end] != '/' && url->bytes[end] != '?' && url->bytes[end] != '#')
+        end++;
     lx_text netloc = lx_text_slice(*url, 2, end);
     *url = lx_text_from(*url, end);
     return netloc;
@@ -73,7 +77,8 @@ static inline lx_status parse_url(lx_call *call, const lx_value *arguments, lx_v
     if (pairs == NULL || clean(call->arena, &url) != LX_OK) return LX_OUT_OF_MEMORY;
     size_t length = scheme_length(url);
     if (length > 0) {
-        if (lx_lower(call->arena, lx_text_slice(url, 0, length), &parts[SCHEME]) != LX_OK) return LX_OUT_OF_MEMORY;
+        if (lx_lower(call->arena, lx_text_slice(url, 0, length), &parts[SCHEME]) != LX_OK)
+            return LX_OUT_OF_MEMORY;
         url = lx_text_from(url, length + 1);
     }
     parts[NETLOC] = take_netloc(&url);
@@ -92,11 +97,13 @@ static inline lx_status parse_url(lx_call *call, const lx_value *arguments, lx_v
     *result = lx_dict(pairs, PART_COUNT);
     return LX_OK;
 }
-LX_FUNCTION(url_parse, parse_url, (LX_TAKES_SUBJECT, LX_TAKES_TEXT, LX_TAKES_TRUTH),
-            .signature = "(url, scheme='', allow_fragments=True)",
-            .summary = "Cuts a URL into a dict of `scheme`, `netloc`, `path`, `params`, `query` and `fragment`, with "
-                       "nothing decoded. There is a `netloc` only after `//`, and an unpaired bracket in it fails "
-                       "the event.",
-            .example = {"url_parse('https://shop.example/cart?item=7')",
-                        "{\"scheme\": \"https\", \"netloc\": \"shop.example\", \"path\": \"/cart\", \"params\": \"\", "
-                        "\"query\": \"item=7\", \"fragment\": \"\"}"});
+LX_FUNCTION(
+    url_parse, parse_url, (LX_TAKES_SUBJECT, LX_TAKES_TEXT, LX_TAKES_TRUTH),
+    .signature = "(url, scheme='', allow_fragments=True)",
+    .summary = "Cuts a URL into a dict of `scheme`, `netloc`, `path`, `params`, `query` and `fragment`, with "
+               "nothing decoded. There is a `netloc` only after `//`, and an unpaired bracket in it fails "
+               "the event.",
+    .example = {
+        "url_parse('https://shop.example/cart?item=7')",
+        "{\"scheme\": \"https\", \"netloc\": \"shop.example\", \"path\": \"/cart\", \"params\": \"\", "
+        "\"query\": \"item=7\", \"fragment\": \"\"}"});

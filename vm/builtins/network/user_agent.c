@@ -18,7 +18,8 @@ static lx_status load(lx_preparation *preparation, unsigned aspects, const void 
 }
 
 /* One section's dict if only that was loaded, else a dict of all three. */
-static lx_status describe(lx_call *call, agent_state *state, lx_text agent, lx_arena *arena, lx_value *result) {
+static lx_status describe(lx_call *call, agent_state *state, lx_text agent, lx_arena *arena,
+                          lx_value *result) {
     static const char *const names[LX_AGENT_ASPECTS] = {"user_agent", "os", "device"};
     const lx_agent_rules *sections = call->prepared;
     lx_value pairs[2 * LX_AGENT_ASPECTS];
@@ -27,7 +28,8 @@ static lx_status describe(lx_call *call, agent_state *state, lx_text agent, lx_a
         if (sections[aspect].count == 0) continue;
         lx_agent_matcher **matcher = &state->matchers[aspect];
         if (*matcher == NULL) *matcher = lx_agent_matcher_new(&call->local->arena, &sections[aspect]);
-        lx_status status = *matcher == NULL ? LX_OUT_OF_MEMORY : lx_agent_match(*matcher, call, agent, arena, result);
+        lx_status status =
+            *matcher == NULL ? LX_OUT_OF_MEMORY : lx_agent_match(*matcher, call, agent, arena, result);
         if (status != LX_OK) return status;
         pairs[2 * count] = lx_string(lx_text_of(names[aspect]));
         pairs[2 * count++ + 1] = *result;
@@ -51,7 +53,8 @@ static inline lx_status parse_agent(lx_call *call, const lx_value *arguments, lx
         return describe(call, state, agent, call->arena, result);
     }
     agent.bytes = lx_arena_copy(&state->memo, agent);
-    if (agent.bytes == NULL || lx_buffer_reserve(&state->results, sizeof *result) == NULL) return LX_OUT_OF_MEMORY;
+    if (agent.bytes == NULL || lx_buffer_reserve(&state->results, sizeof *result) == NULL)
+        return LX_OUT_OF_MEMORY;
     lx_status status = describe(call, state, agent, &state->memo, result);
     if (status != LX_OK) return status;
     if (lx_dictionary_add(&state->agents, agent) == LX_ABSENT) return LX_OUT_OF_MEMORY;
@@ -79,36 +82,40 @@ static lx_status parse_agents(lx_call *call) {
     return lx_for_each_row(call, parse_agent, kinds, LX_COUNT(kinds));
 }
 
-#define AGENT_FUNCTION(function, aspects, ...) \
-    static lx_status function##_prepare(lx_preparation *preparation, const lx_value *arguments, size_t count, \
-                                        const void **prepared) { \
-        (void)arguments, (void)count; \
-        return load(preparation, aspects, prepared); \
-    } \
-    LX_BATCH_FUNCTION(function, parse_agents, (LX_TAKES_SUBJECT), .signature = "(value)", .flags = LX_NEEDS_HOST, \
-                      .prepare = function##_prepare, __VA_ARGS__)
+#define AGENT_FUNCTION(function, aspects, ...)                                                  \
+    static lx_status function##_prepare(lx_preparation *preparation, const lx_value *arguments, \
+                                        size_t count, const void **prepared) {                  \
+        (void)arguments, (void)count;                                                           \
+        return load(preparation, aspects, prepared);                                            \
+    }                                                                                           \
+    LX_BATCH_FUNCTION(function, parse_agents, (LX_TAKES_SUBJECT), .signature = "(value)",       \
+                      .flags = LX_NEEDS_HOST, .prepare = function##_prepare, __VA_ARGS__)
 
 AGENT_FUNCTION(ua_parse_agent, 1U << LX_AGENT_PROGRAM,
-               .summary = "The browser or program that a user agent names, by uap-core's rules: a dict of `family`, "
-                          "`major`, `minor` and `patch`. Keys with no value are left out, and an unknown family is "
-                          "`Other`.",
+               .summary =
+                   "The browser or program that a user agent names, by uap-core's rules: a dict of `family`, "
+                   "`major`, `minor` and `patch`. Keys with no value are left out, and an unknown family is "
+                   "`Other`.",
                .example = {"ua_parse_agent('Wget/1.21.3')",
                            "{\"family\": \"Wget\", \"major\": \"1\", \"minor\": \"21\", \"patch\": \"3\"}"});
 
-AGENT_FUNCTION(ua_parse_os, 1U << LX_AGENT_SYSTEM,
-               .summary = "The operating system that a user agent names, as for `ua_parse_agent`: a dict of `family`, "
-                          "`major`, `minor`, `patch` and `patch_minor`.",
-               .example = {"ua_parse_os('Mozilla/5.0 (Linux; Android 12; Pixel 6)')",
-                           "{\"family\": \"Android\", \"major\": \"12\"}"});
+AGENT_FUNCTION(
+    ua_parse_os, 1U << LX_AGENT_SYSTEM,
+    .summary = "The operating system that a user agent names, as for `ua_parse_agent`: a dict of `family`, "
+               "`major`, `minor`, `patch` and `patch_minor`.",
+    .example = {"ua_parse_os('Mozilla/5.0 (Linux; Android 12; Pixel 6)')",
+                "{\"family\": \"Android\", \"major\": \"12\"}"});
 
 AGENT_FUNCTION(ua_parse_device, 1U << LX_AGENT_DEVICE,
-               .summary = "The device that a user agent names, as for `ua_parse_agent`: a dict of `family`, `brand` "
-                          "and `model`.",
+               .summary =
+                   "The device that a user agent names, as for `ua_parse_agent`: a dict of `family`, `brand` "
+                   "and `model`.",
                .example = {"ua_parse_device('Mozilla/5.0 (iPad; CPU OS 15_1 like Mac OS X)')",
                            "{\"family\": \"iPad\", \"brand\": \"Apple\", \"model\": \"iPad\"}"});
 
-AGENT_FUNCTION(ua_parse_all, (1U << LX_AGENT_ASPECTS) - 1,
-               .summary = "A dict of `user_agent`, `os` and `device`, which hold what `ua_parse_agent`, `ua_parse_os` "
-                          "and `ua_parse_device` give.",
-               .example = {"ua_parse_all('-')", "{\"user_agent\": {\"family\": \"Other\"}, \"os\": {\"family\": "
-                                                "\"Other\"}, \"device\": {\"family\": \"Other\"}}"});
+AGENT_FUNCTION(
+    ua_parse_all, (1U << LX_AGENT_ASPECTS) - 1,
+    .summary = "A dict of `user_agent`, `os` and `device`, which hold what `ua_parse_agent`, `ua_parse_os` "
+               "and `ua_parse_device` give.",
+    .example = {"ua_parse_all('-')", "{\"user_agent\": {\"family\": \"Other\"}, \"os\": {\"family\": "
+                                     "\"Other\"}, \"device\": {\"family\": \"Other\"}}"});
