@@ -7,12 +7,16 @@
 #include "vm/json/parse.h"
 #include "vm/values/number.h"
 
+/* Names are made from their parents', so a short text can ask for far more than its length. */
+enum { MOST_NAME_MEBIBYTES = 64 };
+
 /* One thread's state for one call in the rule. */
 typedef struct expander {
     lx_call *call;
     const lx_json_expansion *expansion;
     lx_json_members *members;
     lx_name root;
+    size_t name_bytes;    /* made for this event */
     lx_name_memo outputs; /* 1 + the field that a leaf of the root object goes to, or 1 + LX_NO_NAME */
     lx_name_memo places;  /* where `leaves` has a field, if it does */
     lx_buffer leaves;     /* lx_field */
@@ -25,9 +29,13 @@ static size_t level_of(const expander *self) {
     return LX_ITEM_COUNT(self->parents, lx_text);
 }
 
-static lx_status render(const expander *self, const lx_name_template *template, lx_text own, lx_text *name) {
-    return lx_name_template_render(template, self->call->arena, LX_ITEMS(self->parents, lx_text),
-                                   level_of(self), own, name);
+static lx_status render(expander *self, const lx_name_template *template, lx_text own, lx_text *name) {
+    lx_status status = lx_name_template_render(template, self->call->arena, LX_ITEMS(self->parents, lx_text),
+                                               level_of(self), own, name);
+    self->name_bytes += name->length;
+    if (status != LX_OK || self->name_bytes <= (size_t)MOST_NAME_MEBIBYTES << 20) return status;
+    return lx_fail(self->call->error, LX_FAILED, "the names of the leaves take more than %d MiB",
+                   MOST_NAME_MEBIBYTES);
 }
 
 static lx_status apply_filter(lx_call *call, const lx_json_filter *filter, lx_text text, bool *is_kept) {
@@ -70,6 +78,9 @@ LX_INLINE lx_status collect(expander *self, lx_field leaf) {
     if (*place < count && LX_ITEMS(self->leaves, lx_field)[*place].name == leaf.name) {
         LX_ITEMS(self->leaves, lx_field)[*place] = leaf;
         return LX_OK;
+    }
+    if (LX_UNLIKELY(count == LX_MOST_MEMBERS)) {
+        return lx_fail(self->call->error, LX_FAILED, "the JSON has more than %d leaves", LX_MOST_MEMBERS);
     }
     *place = (uint32_t)count;
     lx_buffer_add(&self->leaves, &leaf, sizeof leaf);
@@ -159,7 +170,7 @@ static expander *begin(lx_call *call, const lx_json_expansion *expansion, lx_nam
     self->call = call;
     self->expansion = expansion;
     self->root = root;
-    self->leaves.length = self->parents.length = 0;
+    self->name_bytes = self->leaves.length = self->parents.length = 0;
     lx_text name = lx_name_text(&call->batch->names, root);
     lx_buffer_add(&self->parents, &name, sizeof name);
     return self->parents.failed ? NULL : self;

@@ -8,6 +8,7 @@
 
 enum {
     LONGEST_GAP = LX_PADDING,
+    MOST_EXPECTED = 2048,
     LEARNING_PAUSE = 48,
     STRING_FLAGS = LX_FIELD_JSON | LX_FIELD_CHAINED,
     BARE_FLAGS = STRING_FLAGS | LX_FIELD_BARE
@@ -231,7 +232,7 @@ static void read_unordered(lx_json_members *members, lx_json_scanner *scanner, l
 /* Expects `gap` next time, unless the index would list more in it than the key's two quotes. */
 static void learn(lx_json_members *members, lx_text gap, lx_name name) {
     expectation next = {.length = (uint32_t)gap.length, .name = name};
-    members->is_learning = gap.length <= LONGEST_GAP;
+    members->is_learning = gap.length <= LONGEST_GAP && members->count <= MOST_EXPECTED;
     if (!members->is_learning) return;
     memcpy(next.gap, gap.bytes, gap.length);
     lx_json_block block = lx_json_classify_baseline(next.gap);

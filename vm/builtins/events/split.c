@@ -1,0 +1,108 @@
+/* e_split: one event for each item of a field. */
+#include "vm/builtin.h"
+#include "vm/jmespath/jmespath.h"
+#include "vm/json/parse.h"
+#include "vm/tables/csv.h"
+
+enum { FIELD, SEPARATOR, QUOTE, SKIPS_SPACES, JMES, OUTPUT };
+
+typedef struct plan {
+    lx_csv_dialect dialect;
+    const lx_jmespath *query;
+    bool has_output;
+} plan;
+
+static lx_status check(lx_preparation *preparation, size_t index, size_t count, lx_value argument) {
+    (void)count;
+    if (index != JMES || argument.type != LX_TEXT || argument.length == 0) return LX_OK;
+    const lx_jmespath *query;
+    return lx_jmespath_compile(preparation, lx_value_text(argument), &query);
+}
+
+static lx_status prepare(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                         const void **prepared) {
+    (void)count;
+    plan *self = LX_NEW(preparation->arena, plan, 1);
+    if (self == NULL) return LX_OUT_OF_MEMORY;
+    *prepared = self;
+    lx_text texts[OUTPUT + 1];
+    lx_status status = lx_prepare_texts(preparation, arguments, SEPARATOR, OUTPUT, texts);
+    preparation->culprit = JMES;
+    if (status == LX_OK && texts[JMES].length > 0)
+        status = lx_jmespath_compile(preparation, texts[JMES], &self->query);
+    if (status != LX_OK) return status;
+    self->has_output = texts[OUTPUT].length > 0;
+    if (self->has_output) lx_prepare_output(preparation, texts[OUTPUT]);
+    preparation->culprit = SEPARATOR;
+    return lx_csv_dialect_parse(texts[SEPARATOR], texts[QUOTE], lx_is_true(arguments[SKIPS_SPACES]),
+                                &self->dialect, preparation->error);
+}
+
+/* Writes item number `index` to `*row`, which for any but the first becomes a new twin. */
+static lx_status emit(lx_call *call, uint32_t *row, size_t index, lx_name output, lx_text item) {
+    lx_status status =
+        index == 0 ? LX_OK : lx_batch_clone(call->batch, *row, LX_SPLIT_AFTER, row, call->error);
+    return status == LX_OK ? lx_row_set(call->batch, *row, output, item, LX_OVERWRITE) : status;
+}
+
+static lx_status emit_elements(lx_call *call, lx_name output, lx_value list) {
+    uint32_t row = call->row;
+    lx_status status = LX_OK;
+    for (size_t index = 0; status == LX_OK && index < list.length; index++) {
+        lx_text item;
+        status = lx_to_text_or_empty(call->arena, list.items[index], &item, call->error);
+        if (status == LX_OK) status = emit(call, &row, index, output, item);
+    }
+    return status;
+}
+
+static lx_status emit_cells(lx_call *call, lx_name output, lx_text text) {
+    const plan *self = call->prepared;
+    lx_text first_cells[32];
+    lx_csv_record record = {.cells = first_cells, .capacity = LX_COUNT(first_cells)};
+    lx_csv_reader reader = lx_csv_reader_of(text, self->dialect, call->arena, call->batch->simd);
+    lx_status status = lx_csv_read_whole(&reader, &record);
+    uint32_t row = call->row;
+    for (size_t index = 0; status == LX_OK && index < record.count; index++) {
+        status = emit(call, &row, index, output, record.cells[index]);
+    }
+    return status;
+}
+
+static lx_status split_text(lx_call *call, lx_name output, lx_text text) {
+    if (text.length == 0) return LX_OK;
+    if (text.bytes[0] == '[' || (unsigned char)text.bytes[0] <= ' ') {
+        lx_value value;
+        lx_status status = lx_json_parse(call->arena, text, &value, NULL);
+        if (status == LX_OUT_OF_MEMORY) return status;
+        if (status == LX_OK && value.type == LX_LIST) return emit_elements(call, output, value);
+    }
+    return emit_cells(call, output, text);
+}
+
+static inline lx_status split(lx_call *call, const lx_value *arguments, lx_value *result) {
+    (void)result;
+    const plan *self = call->prepared;
+    lx_name output = self->has_output ? call->names[0] : lx_name_of(arguments[FIELD]);
+    lx_text text;
+    lx_status status = lx_row_get(call->batch, call->row, lx_name_of(arguments[FIELD]), &text);
+    if (status != LX_OK || text.bytes == NULL) return status;
+    if (self->query == NULL) return split_text(call, output, text);
+    lx_value value;
+    status = lx_jmespath_select(self->query, call->arena, text, &value, NULL);
+    if (status != LX_OK) return status == LX_FAILED ? LX_OK : status;
+    if (value.type == LX_LIST) return emit_elements(call, output, value);
+    return value.type == LX_TEXT ? split_text(call, output, lx_value_text(value)) : LX_OK;
+}
+
+LX_FUNCTION(e_split, split,
+            (LX_TAKES_SOURCE, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED,
+             LX_TAKES_PREPARED),
+            .signature = "(field_name, sep=',', quote='\"', lstrip=True, jmes=None, output=None)",
+            .flags = LX_ACTION | LX_SPLITS, .prepare = prepare, .check = check,
+            .summary =
+                "Replaces the event by one copy for each item of a field: the elements of a JSON "
+                "array, or else the cells of one CSV record, after `jmes` if given. The item overwrites "
+                "`output`, by default the field itself. With no items the event goes on unchanged.",
+            .example = {"e_split('tag')", "{\"id\":1,\"tag\":\"a\"}\n{\"id\":1,\"tag\":\"b,c\"}",
+                        "{\"id\":1,\"tag\":\"a, \\\"b,c\\\"\"}"});

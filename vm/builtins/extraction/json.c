@@ -1,0 +1,150 @@
+/* e_json: fields from a field that holds JSON. */
+#include "vm/jmespath/jmespath.h"
+#include "vm/json/expand.h"
+#include "vm/json/parse.h"
+
+enum {
+    KEY,
+    EXPAND,
+    DEPTH,
+    PREFIX,
+    SUFFIX,
+    FORMAT,
+    SEPARATOR,
+    EXPAND_ARRAY,
+    ARRAY_FORMAT,
+    INCLUDE_NODE,
+    EXCLUDE_NODE,
+    INCLUDE_PATH,
+    EXCLUDE_PATH,
+    JMES,
+    OUTPUT,
+    IGNORE_NONE,
+    MODE
+};
+
+typedef struct plan {
+    lx_json_expansion expansion;
+    const lx_jmespath *query;
+    bool expands, has_output, ignores_none;
+} plan;
+
+static lx_text spell_out(lx_text format) {
+    if (lx_text_is(format, "simple")) return LX_LITERAL("{prefix}{current}{suffix}");
+    if (lx_text_is(format, "parent")) return LX_LITERAL("{parent}{sep}{prefix}{current}{suffix}");
+    if (lx_text_is(format, "root")) return LX_LITERAL("{parent_list[0]}{sep}{prefix}{current}{suffix}");
+    if (lx_text_is(format, "full")) return LX_LITERAL("{parent_list_str}{sep}{prefix}{current}{suffix}");
+    return format;
+}
+
+static lx_status prepare_names(lx_preparation *preparation, const lx_text *texts,
+                               lx_json_expansion *expansion) {
+    lx_template_words words = {texts[SEPARATOR], texts[PREFIX], texts[SUFFIX], "current"};
+    preparation->culprit = FORMAT;
+    lx_status status =
+        lx_name_template_compile(preparation, spell_out(texts[FORMAT]), &words, &expansion->leaf);
+    if (status != LX_OK) return status;
+    words.own = "index";
+    preparation->culprit = ARRAY_FORMAT;
+    status = lx_name_template_compile(preparation, texts[ARRAY_FORMAT], &words, &expansion->element);
+    if (status != LX_OK) return status;
+    words = (lx_template_words){.separator = LX_LITERAL("."), .own = "current"};
+    return lx_name_template_compile(preparation, spell_out(LX_LITERAL("full")), &words, &expansion->path);
+}
+
+static lx_status prepare_patterns(lx_preparation *preparation, const lx_text *texts, plan *self) {
+    lx_json_filter *nodes = &self->expansion.nodes, *paths = &self->expansion.paths;
+    const lx_regex **regexes[] = {&nodes->include, &nodes->exclude, &paths->include, &paths->exclude};
+    for (size_t index = INCLUDE_NODE; index <= EXCLUDE_PATH; index++) {
+        if (texts[index].length == 0) continue;
+        preparation->culprit = index;
+        lx_regex_anchor anchor = index < INCLUDE_PATH ? LX_REGEX_WHOLE : LX_REGEX_START;
+        lx_status status = lx_regex_compile(preparation, texts[index], anchor, regexes[index - INCLUDE_NODE]);
+        if (status != LX_OK) return status;
+    }
+    preparation->culprit = JMES;
+    return texts[JMES].length == 0 ? LX_OK : lx_jmespath_compile(preparation, texts[JMES], &self->query);
+}
+
+static lx_status prepare_depth(lx_preparation *preparation, lx_value argument, lx_json_expansion *expansion) {
+    int64_t depth = 0;
+    preparation->culprit = DEPTH;
+    lx_status status = lx_to_integer(argument, &depth, preparation->error);
+    expansion->depth = (size_t)depth;
+    if (status != LX_OK || (depth >= 1 && depth <= LX_DEEPEST_EXPANSION)) return status;
+    return lx_fail(preparation->error, LX_INVALID, "depth must be from 1 to %d", LX_DEEPEST_EXPANSION);
+}
+
+static lx_status prepare(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                         const void **prepared) {
+    (void)count;
+    plan *self = LX_NEW(preparation->arena, plan, 1);
+    if (self == NULL) return LX_OUT_OF_MEMORY;
+    *prepared = self;
+    lx_text texts[OUTPUT + 1];
+    lx_status status = lx_prepare_texts(preparation, arguments, PREFIX, OUTPUT, texts);
+    if (status == LX_OK) status = prepare_patterns(preparation, texts, self);
+    if (status == LX_OK) status = prepare_names(preparation, texts, &self->expansion);
+    if (status == LX_OK) status = prepare_depth(preparation, arguments[DEPTH], &self->expansion);
+    if (status != LX_OK) return status;
+    self->has_output = self->query != NULL && texts[OUTPUT].length > 0;
+    if (self->has_output) lx_prepare_output(preparation, texts[OUTPUT]);
+    self->expands = arguments[EXPAND].type == LX_NONE ? !self->has_output : lx_is_true(arguments[EXPAND]);
+    self->expansion.expands_arrays = lx_is_true(arguments[EXPAND_ARRAY]);
+    self->ignores_none = lx_is_true(arguments[IGNORE_NONE]);
+    return LX_OK;
+}
+
+static lx_status check(lx_preparation *preparation, size_t index, size_t count, lx_value argument) {
+    (void)count;
+    if (index < INCLUDE_NODE || index > JMES || argument.type != LX_TEXT) return LX_OK;
+    lx_text texts[JMES + 1] = {{0}};
+    texts[index] = lx_value_text(argument);
+    return prepare_patterns(preparation, texts, &(plan){0});
+}
+
+static lx_status extract_selection(lx_call *call, lx_name key, lx_text json, lx_mode mode) {
+    const plan *self = call->prepared;
+    lx_value value;
+    lx_status status = lx_jmespath_select(self->query, call->arena, json, &value, NULL);
+    if (status != LX_OK) return status == LX_FAILED ? LX_OK : status;
+    if (value.type == LX_NONE) {
+        if (!self->has_output || self->ignores_none) return LX_OK;
+        return lx_row_set(call->batch, call->row, call->names[0], LX_LITERAL(""), mode & (LX_FILL | LX_ADD));
+    }
+    if (self->has_output) status = lx_call_assign(call, call->names[0], value, mode);
+    return status == LX_OK && self->expands ? lx_json_expand_value(call, &self->expansion, key, value, mode)
+                                            : status;
+}
+
+static inline lx_status extract(lx_call *call, const lx_value *arguments, lx_value *result) {
+    (void)result;
+    const plan *self = call->prepared;
+    lx_name key = lx_name_of(arguments[KEY]);
+    lx_mode mode = lx_mode_of(arguments[MODE]);
+    lx_field *field = lx_row_find(call->batch, call->row, key);
+    if (field == NULL) return LX_OK;
+    lx_text json;
+    lx_status status = lx_field_text(call->batch, field, &json);
+    if (status != LX_OK) return status;
+    if (self->query != NULL) return extract_selection(call, key, json, mode);
+    bool is_in_arena = (field->flags & LX_FIELD_DECODED) != 0;
+    return self->expands ? lx_json_expand_text(call, &self->expansion, key, json, is_in_arena, mode) : LX_OK;
+}
+
+#define FIVE_PREPARED \
+    LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED
+
+LX_FUNCTION(e_json, extract, (LX_TAKES_SOURCE, FIVE_PREPARED, FIVE_PREPARED, FIVE_PREPARED, LX_TAKES_MODE),
+            .signature = "(key, expand=None, depth=100, prefix='', suffix='', fmt='simple', sep='.', "
+                         "expand_array=True, fmt_array='{parent_rlist[0]}_{index}', include_node='', "
+                         "exclude_node='', include_path='', exclude_path='', jmes='', output='', "
+                         "jmes_ignore_none=True, mode='fill-auto')",
+            .flags = LX_ACTION, .prepare = prepare, .check = check,
+            .summary = "Writes each leaf of the JSON in a field, down to `depth`, to a field named by `fmt`: "
+                       "'simple', 'parent', 'root', 'full' or a template. With `jmes` it takes that part "
+                       "only, and with `output` too it stores the part whole. Invalid JSON changes nothing, "
+                       "null becomes the empty text, and a leaf whose name breaks the name constraint is "
+                       "skipped unless `include_node` admits it.",
+            .example = {"e_json('log', fmt='parent')", "{\"log\":{\"user\":{\"id\":7}},\"user.id\":\"7\"}",
+                        "{\"log\":{\"user\":{\"id\":7}}}"});
