@@ -15,6 +15,7 @@ add_dependencies(lx_objects lx_generated)
 target_link_libraries(lx_objects PUBLIC lx_flags ${LX_ENGINE_LIBRARIES})
 set_source_files_properties(vm/time/zone_file.c PROPERTIES
     COMPILE_DEFINITIONS LX_ZONE_DIRECTORY="${LX_ZONE_DIRECTORY}")
+set_source_files_properties(runtime/program.c PROPERTIES COMPILE_DEFINITIONS LX_VERSION="${PROJECT_VERSION}")
 add_library(lx_static STATIC)
 target_link_libraries(lx_static PUBLIC lx_objects)
 set_target_properties(lx_static PROPERTIES OUTPUT_NAME lx)

@@ -8,7 +8,7 @@
  * events again. */
 typedef struct lx_bookmark {
     size_t offset;  /* the decoder's own */
-    uint64_t place; /* lines or events passed; an event's `place` is this at its start */
+    uint64_t place; /* lines or events passed; the `place` of an event counts likewise, from 1 */
     bool is_at_end;
 } lx_bookmark;
 

@@ -45,8 +45,8 @@ typedef struct lx_source_methods {
     /* Reads and decompresses, on many threads at once. May be NULL. */
     lx_status (*load)(const lx_source *source, lx_chunk *chunk, lx_error *error);
     /* Adds events from `chunk->bookmark` on to the empty batch, up to its `source_limit`, and moves the
-     * bookmark. A bad event is added and failed. An event whose `record` is left empty is decoded again
-     * and kept as JSON if it fails. On many threads at once. */
+     * bookmark. A bad event is added and failed. With no `place_name`, an event's `record` may be left
+     * empty: if it fails, it is decoded again and kept as JSON. On many threads at once. */
     lx_status (*decode)(const lx_source *source, lx_chunk *chunk, lx_batch *batch, lx_error *error);
     /* Called, in order, once every target has committed all up to the end of `span`. May be NULL. */
     lx_status (*acknowledge)(lx_source *source, lx_span span, lx_error *error);

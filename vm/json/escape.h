@@ -6,7 +6,9 @@
 
 /* Adds valid UTF-8 `text` in quotes, escaped as by Python's json.dumps with ensure_ascii=False. */
 void lx_json_add_string(lx_buffer *buffer, lx_text text);
-/* The same with ensure_ascii=True. */
+/* The same for any bytes, such as a path: what is not UTF-8 becomes U+FFFD. */
+void lx_json_add_any_string(lx_buffer *buffer, lx_text text);
+/* As lx_json_add_string, with ensure_ascii=True. */
 void lx_json_add_ascii_string(lx_buffer *buffer, lx_text text);
 
 /* The text that the inside of a valid JSON string stands for; a lone surrogate gives U+FFFD. It starts

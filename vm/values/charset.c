@@ -179,6 +179,9 @@ lx_status lx_charset_decode_piece(lx_charset *charset, lx_text *bytes, bool is_l
         if (fault == 0 || (is_cut && !is_last)) break;
         if (errors == LX_CHARSET_STRICT || errors == LX_CHARSET_REFERENCE) return LX_FAILED;
         if (errors == LX_CHARSET_REPLACE) lx_buffer_add_code_point(out, 0xFFFD);
+        for (size_t index = 0; errors == LX_CHARSET_MARK && index < fault; index++) {
+            lx_buffer_print(out, "\xFF%02X", (unsigned char)bytes->bytes[index]);
+        }
         *bytes = lx_text_from(*bytes, fault);
     }
     if (is_last) convert(charset->decoder, NULL, out);

@@ -1,0 +1,85 @@
+/* Whole reads and writes of local files. */
+#include "runtime/files/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "grammar/base/error.h"
+
+bool lx_read_all(int descriptor, lx_buffer *content) {
+    struct stat facts;
+    if (fstat(descriptor, &facts) != 0) return false;
+    /* With room for one byte more than the file, the end is seen without growing. */
+    for (size_t wanted = (size_t)facts.st_size + 1;; wanted = 1) {
+        char *end = lx_buffer_reserve(content, wanted);
+        if (end == NULL) {
+            errno = ENOMEM;
+            return false;
+        }
+        ssize_t count = read(descriptor, end, content->capacity - content->length);
+        if (count == 0) return true;
+        if (count < 0 && errno != EINTR) return false;
+        if (count > 0) content->length += (size_t)count;
+    }
+}
+
+bool lx_read_file(const char *path, lx_buffer *content, lx_file_identity *file) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return false;
+    struct stat facts;
+    bool is_read = fstat(descriptor, &facts) == 0 && lx_read_all(descriptor, content);
+    if (is_read && file != NULL) *file = S_ISREG(facts.st_mode) ? lx_identity_of(&facts) : (lx_file_identity){0};
+    int cause = errno;
+    close(descriptor);
+    errno = cause;
+    return is_read;
+}
+
+bool lx_write_all(int descriptor, lx_text bytes) {
+    while (bytes.length > 0) {
+        ssize_t count = write(descriptor, bytes.bytes, bytes.length);
+        if (count >= 0) {
+            bytes = lx_text_from(bytes, (size_t)count);
+        } else if (errno == EAGAIN) {
+            /* An inherited pipe may have been left non-blocking. */
+            poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool write_and_close(int descriptor, lx_text content) {
+    if (descriptor < 0) return false;
+    /* Pipes and devices cannot be synchronised. */
+    bool is_written = lx_write_all(descriptor, content) && (fsync(descriptor) == 0 || errno == EINVAL);
+    int cause = errno;
+    if (close(descriptor) != 0) return false;
+    errno = cause;
+    return is_written;
+}
+
+lx_status lx_replace_file(const char *path, lx_text content, lx_error *error) {
+    struct stat facts;
+    if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode)) {
+        /* Renaming over /dev/null would replace the device. */
+        if (write_and_close(open(path, O_WRONLY | O_CLOEXEC), content)) return LX_OK;
+        return lx_fail_errno(error, "cannot write %s", path);
+    }
+    char draft[PATH_MAX + 32];
+    snprintf(draft, sizeof draft, "%s.%d.new", path, gettid());
+    int descriptor = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (!write_and_close(descriptor, content) || rename(draft, path) != 0) {
+        lx_error_set_errno(error, "cannot write %s", path);
+        unlink(draft);
+        return LX_IO_ERROR;
+    }
+    if (write_and_close(open(dirname(draft), O_RDONLY | O_CLOEXEC), LX_LITERAL(""))) return LX_OK;
+    return lx_fail_errno(error, "cannot synchronise the folder of %s", path);
+}

@@ -1,0 +1,22 @@
+/* Whole reads and writes of local files. Functions that give a bool leave the cause in errno. */
+#ifndef LX_IO_H
+#define LX_IO_H
+
+#include <sys/stat.h>
+
+#include "grammar/base/buffer.h"
+#include "runtime/pipeline/position.h"
+
+static inline lx_file_identity lx_identity_of(const struct stat *facts) {
+    return (lx_file_identity){facts->st_dev, facts->st_ino};
+}
+
+/* Adds all that is left in `descriptor` to `content`. */
+bool lx_read_all(int descriptor, lx_buffer *content);
+/* Adds the file to `content`. `file` may be NULL. */
+bool lx_read_file(const char *path, lx_buffer *content, lx_file_identity *file);
+bool lx_write_all(int descriptor, lx_text bytes);
+/* Durably puts `content` at `path`. Whatever happens, that holds the old content or the new. */
+lx_status lx_replace_file(const char *path, lx_text content, lx_error *error);
+
+#endif

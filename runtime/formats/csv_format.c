@@ -1,0 +1,173 @@
+/* CSV and TSV input: the first row names the fields, and each other row is an event. */
+#include <inttypes.h>
+
+#include "grammar/base/error.h"
+#include "grammar/base/utf8.h"
+#include "runtime/formats/format.h"
+#include "vm/tables/csv.h"
+
+typedef struct table_layout {
+    lx_csv_dialect dialect;
+    bool detects_separator;
+    lx_dictionary names;
+    bool *is_unnamed; /* by column; its empty cells make no field */
+    uint32_t width;   /* up to the last column that has a name */
+} table_layout;
+
+static size_t count_filled(const lx_csv_record *record) {
+    size_t count = 0;
+    for (size_t index = 0; index < record->count; index++) count += record->cells[index].length > 0;
+    return count;
+}
+
+static lx_status read_first_row(const table_layout *layout, lx_text text, lx_arena *arena, lx_csv_reader *reader,
+                                lx_csv_record *row) {
+    lx_csv_dialect dialect = layout->dialect;
+    if (layout->detects_separator) lx_csv_detect_separator(text, &dialect);
+    *reader = lx_csv_reader_of(text, dialect, arena, lx_simd_best());
+    return lx_csv_read_header(reader, row);
+}
+
+static lx_status name_columns(lx_format *format, const lx_csv_record *header, lx_error *error) {
+    table_layout *layout = format->state;
+    layout->is_unnamed = LX_NEW(&format->arena, bool, header->count);
+    if (layout->is_unnamed == NULL) return LX_OUT_OF_MEMORY;
+    for (uint32_t column = 0; column < header->count; column++) {
+        lx_buffer name = {.arena = &format->arena};
+        lx_buffer_add_text(&name, header->cells[column]);
+        layout->is_unnamed[column] = name.length == 0;
+        if (name.length == 0) lx_buffer_print(&name, "column_%" PRIu32, column + 1);
+        if (!layout->is_unnamed[column]) layout->width = column + 1;
+        uint32_t number = name.failed ? LX_ABSENT : lx_dictionary_add(&layout->names, lx_buffer_text(&name));
+        if (number == LX_ABSENT) return LX_OUT_OF_MEMORY;
+        if (number == column) continue;
+        return lx_fail_on(error, LX_IO_ERROR, lx_buffer_text(&name),
+                          "the first row must name the fields, but columns %" PRIu32 " and %" PRIu32 " have one name",
+                          number + 1, column + 1);
+    }
+    return LX_OK;
+}
+
+static lx_status check_header(const lx_csv_record *header, const lx_csv_record *next, lx_error *error) {
+    if (header->is_unclosed) return lx_fail(error, LX_IO_ERROR, "a quote in the header row is never closed");
+    if (!lx_utf8_is_valid(header->text)) {
+        return lx_fail(error, LX_IO_ERROR, "the header row is not valid UTF-8; name the encoding with --encoding");
+    }
+    /* One name above a row of several, which the separator of the header does not explain. */
+    if (count_filled(header) != 1 || count_filled(next) < 2) return LX_OK;
+    return lx_fail_on(error, LX_IO_ERROR, header->text,
+                      "the first row must name the fields, but has one cell and the next has %zu; if it is a title, "
+                      "remove it",
+                      next->count);
+}
+
+static bool read_header(lx_format *format, lx_text text, bool is_all, lx_arena *arena, lx_status *status,
+                        lx_error *error) {
+    table_layout *layout = format->state;
+    lx_csv_reader reader, next_reader;
+    lx_csv_record header = {0}, next = {0};
+    *status = read_first_row(layout, text, arena, &reader, &header);
+    if (*status == LX_OK) *status = read_first_row(layout, lx_text_from(text, reader.offset), arena, &next_reader, &next);
+    if (*status != LX_OK) return true;
+    /* Waiting for the next row delays no event, and shows that the header is whole. */
+    lx_text rest = next_reader.text;
+    if (!is_all && (next.count == 0 || lx_csv_complete_length(rest, next_reader.dialect, reader.simd) < next_reader.offset)) {
+        return false;
+    }
+    layout->dialect = reader.dialect;
+    format->header_size = reader.offset;
+    format->header_lines = lx_csv_line_at(text, reader.offset) - 1;
+    if (header.count > 0) *status = check_header(&header, &next, error);
+    if (*status == LX_OK) *status = name_columns(format, &header, error);
+    return true;
+}
+
+static bool begin(lx_format *format, lx_text start, bool is_all, lx_status *status, lx_error *error) {
+    lx_arena arena = {0};
+    bool has_begun = read_header(format, start, is_all, &arena, status, error);
+    lx_arena_free(&arena);
+    return has_begun;
+}
+
+static size_t find_end(lx_format *format, lx_text text, size_t *scanned) {
+    const table_layout *layout = format->state;
+    if (*scanned == text.length) return 0;
+    *scanned = text.length;
+    return lx_csv_complete_length(text, layout->dialect, lx_simd_best());
+}
+
+LX_COLD static lx_status fail_row(lx_batch *batch, uint32_t row, const lx_csv_record *record) {
+    lx_error reason = {0};
+    if (record->is_unclosed) {
+        lx_error_set(&reason, "a quote opened in this row is never closed");
+    } else {
+        lx_error_set(&reason, "the row has %zu cells, and the header has %zu", record->count, record->capacity);
+    }
+    return lx_batch_fail(batch, row, reason.message, (lx_position){0});
+}
+
+static lx_status add_row(const table_layout *layout, const lx_name *names, const lx_csv_record *record, uint64_t place,
+                         lx_batch *batch) {
+    uint32_t row = lx_batch_add_source(batch, record->text, place);
+    if (LX_UNLIKELY(record->is_unclosed || record->has_surplus_text || record->count < layout->width)) {
+        return fail_row(batch, row, record);
+    }
+    uint32_t count = (uint32_t)LX_MIN(record->count, record->capacity);
+    if (lx_reader_reserve(batch, row, count) != LX_OK) return LX_OUT_OF_MEMORY;
+    for (uint32_t column = 0; column < count; column++) {
+        if (LX_UNLIKELY(layout->is_unnamed[column]) && record->cells[column].length == 0) continue;
+        lx_reader_put(batch, row, names[column], record->cells[column]);
+    }
+    return LX_OK;
+}
+
+static lx_name *number_names(const table_layout *layout, lx_batch *batch) {
+    uint32_t count = lx_dictionary_count(&layout->names);
+    lx_name *names = LX_NEW(&batch->arena, lx_name, count);
+    for (uint32_t column = 0; names != NULL && column < count; column++) {
+        names[column] = lx_reader_name(batch, lx_dictionary_key(&layout->names, column));
+        if (names[column] == LX_NO_NAME) return NULL;
+    }
+    return names;
+}
+
+static lx_status decode(const lx_format *format, lx_scratch *scratch, lx_text text, lx_bookmark *bookmark,
+                        lx_batch *batch) {
+    (void)scratch;
+    const table_layout *layout = format->state;
+    const lx_name *names = number_names(layout, batch);
+    lx_csv_record record = {.capacity = lx_dictionary_count(&layout->names)};
+    record.cells = LX_NEW(&batch->arena, lx_text, record.capacity);
+    if (names == NULL || record.cells == NULL) return LX_OUT_OF_MEMORY;
+    lx_csv_reader reader = lx_csv_reader_of(lx_text_from(text, bookmark->offset), layout->dialect, &batch->arena, batch->simd);
+    while (lx_csv_has_more(&reader) && batch->source_count < batch->source_limit) {
+        size_t start = reader.offset;
+        if (lx_csv_read(&reader, &record) != LX_OK) return LX_OUT_OF_MEMORY;
+        if (LX_UNLIKELY(record.is_unclosed)) {
+            /* The stray quote fails its own line, and not all that follow. */
+            lx_text line = lx_line_at(reader.text, start);
+            record.text = lx_without_line_end(line);
+            reader = lx_csv_reader_of(lx_text_from(reader.text, start + line.length), reader.dialect, reader.arena, reader.simd);
+        }
+        uint64_t place = ++bookmark->place;
+        if (!record.is_plain) bookmark->place += lx_count_lines(record.text);
+        if (!record.is_unclosed && lx_csv_is_blank(&record)) continue;
+        if (add_row(layout, names, &record, place, batch) != LX_OK) return LX_OUT_OF_MEMORY;
+    }
+    bookmark->offset = (size_t)(reader.text.bytes - text.bytes) + reader.offset;
+    bookmark->is_at_end = bookmark->offset == text.length;
+    return lx_fail_invalid_text(batch);
+}
+
+lx_status lx_csv_format_init(lx_format *format, lx_format_name name) {
+    static const lx_format_methods methods = {
+        .begin = begin, .find_end = find_end, .can_cut_at_lines = true, .decode = decode};
+    table_layout *layout = LX_NEW(&format->arena, table_layout, 1);
+    if (layout == NULL) return LX_OUT_OF_MEMORY;
+    layout->dialect = lx_csv_dialect_of(name == LX_TSV ? '\t' : ',', false);
+    layout->detects_separator = name == LX_CSV;
+    layout->names.keys.arena = &format->arena;
+    format->methods = &methods;
+    format->state = layout;
+    return LX_OK;
+}

@@ -1,0 +1,217 @@
+/* JSON input: an object a line or, if the input starts that way, arrays and pretty-printed objects. */
+#include "grammar/base/error.h"
+#include "runtime/formats/format.h"
+#include "runtime/formats/ndjson_reader.h"
+
+typedef struct line_decoder {
+    lx_ndjson_reader *reader;
+    size_t fills; /* since the reader was started */
+} line_decoder;
+
+static void release_reader(void *reader) {
+    lx_ndjson_reader_free(reader);
+}
+
+static line_decoder *decoder_in(lx_scratch *scratch) {
+    if (LX_LIKELY(scratch->state != NULL)) return scratch->state;
+    line_decoder *decoder = LX_NEW(&scratch->arena, line_decoder, 1);
+    if (decoder == NULL) return NULL;
+    decoder->reader = lx_ndjson_reader_new();
+    if (decoder->reader == NULL || !lx_arena_own(&scratch->arena, release_reader, decoder->reader)) return NULL;
+    scratch->state = decoder;
+    return decoder;
+}
+
+/* The reader keeps its own place, so the bookmark counts fills, and an earlier one rewinds it. */
+lx_status lx_decode_ndjson(lx_scratch *scratch, lx_text text, lx_bookmark *bookmark, lx_batch *batch) {
+    line_decoder *decoder = decoder_in(scratch);
+    if (decoder == NULL) return LX_OUT_OF_MEMORY;
+    if (bookmark->offset == 0) {
+        lx_ndjson_reader_start(decoder->reader, text);
+    } else if (bookmark->offset < decoder->fills) {
+        lx_ndjson_reader_rewind(decoder->reader);
+    }
+    decoder->fills = ++bookmark->offset;
+    lx_status status = lx_ndjson_reader_fill(decoder->reader, batch);
+    bookmark->place = lx_ndjson_reader_lines(decoder->reader);
+    bookmark->is_at_end = lx_ndjson_reader_is_done(decoder->reader);
+    return status;
+}
+
+static lx_status decode_lines(const lx_format *format, lx_scratch *scratch, lx_text text, lx_bookmark *bookmark,
+                              lx_batch *batch) {
+    (void)format;
+    return lx_decode_ndjson(scratch, text, bookmark, batch);
+}
+
+/* Finds where documents start and end. It checks nothing, and recovers from a broken one at the next
+ * line where it can, so that the reader fails that one alone. */
+typedef struct framer {
+    size_t start; /* of the document */
+    size_t depth;
+    uint64_t arrays; /* a bit for each open bracket, the innermost lowest: whether it is an array's */
+    int64_t outer_arrays;
+    char previous; /* byte */
+    char token;    /* the last byte outside strings that is not white space */
+    bool in_document, in_string, in_escape;
+} framer;
+
+static bool is_space(char byte) {
+    return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
+}
+
+static size_t skip_spaces(lx_text text, size_t offset) {
+    while (offset < text.length && is_space(text.bytes[offset])) offset++;
+    return offset;
+}
+
+static void step_in_string(framer *state, char byte) {
+    state->in_string = state->in_escape || byte != '"';
+    state->in_escape = !state->in_escape && byte == '\\';
+}
+
+static bool ends_before(const framer *state, char byte) {
+    if (state->in_string) return byte == '\n';
+    if (state->depth == 0) return byte == ',' || byte == '\n' || byte == '\r' || byte == ']';
+    return byte == '{' && state->previous == '\n' && state->token != ':' && (state->arrays & 1) == 0;
+}
+
+static bool ends_with(framer *state, char byte) {
+    state->previous = byte;
+    if (state->in_string) {
+        step_in_string(state, byte);
+        return false;
+    }
+    if (!is_space(byte)) state->token = byte;
+    state->in_string = byte == '"';
+    if (byte == '{' || byte == '[') {
+        state->depth++;
+        state->arrays = state->arrays << 1 | (byte == '[');
+    } else if ((byte == '}' || byte == ']') && state->depth > 0) {
+        state->arrays >>= 1;
+        return --state->depth == 0;
+    }
+    return false;
+}
+
+static size_t find_document_end(framer *state, lx_text text, size_t *scanned) {
+    for (size_t offset = *scanned; offset < text.length; offset++) {
+        char byte = text.bytes[offset];
+        if (!state->in_document) {
+            state->outer_arrays += (byte == '[') - (byte == ']');
+            if (is_space(byte) || byte == ',' || byte == '[' || byte == ']') continue;
+            *state = (framer){.start = offset, .outer_arrays = state->outer_arrays, .in_document = true};
+        }
+        bool is_over = ends_before(state, byte);
+        if (is_over || ends_with(state, byte)) {
+            state->in_document = false;
+            *scanned = offset + !is_over;
+            return *scanned;
+        }
+    }
+    *scanned = text.length;
+    return 0;
+}
+
+static size_t find_end(lx_format *format, lx_text text, size_t *scanned) {
+    framer *state = format->state;
+    size_t end = find_document_end(state, text, scanned);
+    return end == 0 && !state->in_document ? text.length : end;
+}
+
+static lx_status check_end(const lx_format *format, lx_error *error) {
+    const framer *state = format->state;
+    if (state->outer_arrays <= 0) return LX_OK;
+    return lx_fail(error, LX_IO_ERROR, "the JSON array is never closed, so the input may be truncated");
+}
+
+static bool is_word(char byte) {
+    return strchr("{}[],:\"", byte) == NULL;
+}
+
+/* A space between two words stays, or "1 2" would become a number. */
+static void add_as_line(lx_buffer *lines, lx_text document) {
+    char *start = lx_buffer_reserve(lines, document.length + 1), *end = start;
+    if (start == NULL) return;
+    framer state = {0};
+    for (size_t index = 0; index < document.length; index++) {
+        char byte = document.bytes[index];
+        if (state.in_string) {
+            step_in_string(&state, byte);
+        } else if (is_space(byte)) {
+            continue;
+        } else {
+            if (index > 0 && is_space(document.bytes[index - 1]) && is_word(end[-1]) && is_word(byte)) *end++ = ' ';
+            state.in_string = byte == '"';
+        }
+        *end++ = byte;
+    }
+    *end++ = '\n';
+    lines->length += (size_t)(end - start);
+}
+
+static lx_status decode_documents(const lx_format *format, lx_scratch *scratch, lx_text text,
+                                  lx_bookmark *bookmark, lx_batch *batch) {
+    (void)format;
+    lx_buffer lines = {.arena = &batch->arena};
+    lx_source_event *originals = lx_arena_allocate(&batch->arena, batch->source_limit * sizeof *originals);
+    if (originals == NULL) return LX_OUT_OF_MEMORY;
+    for (uint32_t count = 0; bookmark->offset < text.length && count < batch->source_limit;) {
+        framer state = {0};
+        size_t from = bookmark->offset;
+        bool has_document = find_document_end(&state, text, &bookmark->offset) != 0 || state.in_document;
+        lx_text document = lx_text_slice(text, has_document ? state.start : text.length, bookmark->offset);
+        bookmark->place += lx_count_lines(lx_text_slice(text, from, bookmark->offset - document.length));
+        if (!has_document) break;
+        originals[count++] = (lx_source_event){.record = lx_without_line_end(document), .place = bookmark->place + 1};
+        bookmark->place += lx_count_lines(document);
+        add_as_line(&lines, document);
+    }
+    bookmark->is_at_end = bookmark->offset == text.length;
+    if (lines.length == 0 || lines.failed) return lx_buffer_status(&lines);
+    lx_status status = lx_decode_ndjson(scratch, lx_buffer_text(&lines), &(lx_bookmark){0}, batch);
+    for (uint32_t row = 0; row < batch->source_count; row++) {
+        lx_source_event *source = &batch->sources[row];
+        source->record = originals[source->place - 1].record;
+        source->place = originals[source->place - 1].place;
+    }
+    return status;
+}
+
+/* Where the byte lies that tells documents from lines, and what it is for documents. */
+static size_t find_telling_byte(lx_text start, const char **signs) {
+    size_t first = skip_spaces(start, 0);
+    *signs = "";
+    if (first == start.length) return first;
+    if (start.bytes[first] == '[') {
+        *signs = "{]";
+        return skip_spaces(start, first + 1);
+    }
+    lx_text line = lx_line_at(start, first);
+    if (start.bytes[first] != '{') return first;
+    if (line.bytes[line.length - 1] != '\n') return start.length;
+    size_t next = first + line.length;
+    while (is_space(line.bytes[line.length - 1])) line.length--;
+    if (line.bytes[line.length - 1] == '}') return first;
+    *signs = "\"},";
+    if (line.length > 1 && line.bytes[line.length - 1] == '[') *signs = "\"{}[],-0123456789";
+    return skip_spaces(start, next);
+}
+
+static bool choose_layout(lx_format *format, lx_text start, bool is_all, lx_status *status, lx_error *error) {
+    (void)error;
+    static const lx_format_methods documents = {.find_end = find_end, .end = check_end, .decode = decode_documents};
+    const char *signs;
+    size_t telling = find_telling_byte(start, &signs);
+    if (telling == start.length) return is_all;
+    if (start.bytes[telling] == '\0' || strchr(signs, start.bytes[telling]) == NULL) return true;
+    format->methods = &documents;
+    format->state = LX_NEW(&format->arena, framer, 1);
+    if (format->state == NULL) *status = LX_OUT_OF_MEMORY;
+    return true;
+}
+
+void lx_json_format_init(lx_format *format) {
+    static const lx_format_methods lines = {.begin = choose_layout, .decode = decode_lines};
+    format->methods = &lines;
+}

@@ -1,0 +1,141 @@
+/* Text input: each line, or each run of lines from one that matches a pattern, is the field `content`. */
+#include "grammar/base/error.h"
+#include "grammar/base/utf8.h"
+#include "runtime/formats/format.h"
+#include "vm/regex/regex.h"
+
+typedef struct multiline {
+    const lx_regex *start;
+    lx_regex_scratch *scratch; /* for cutting; workers have their own */
+} multiline;
+
+static lx_status add_content(lx_batch *batch, uint32_t row, lx_name name, lx_text content) {
+    if (lx_reader_reserve(batch, row, 1) != LX_OK) return LX_OUT_OF_MEMORY;
+    lx_reader_put(batch, row, name, content);
+    return LX_OK;
+}
+
+static lx_status decode_lines(const lx_format *format, lx_scratch *scratch, lx_text text, lx_bookmark *bookmark,
+                              lx_batch *batch) {
+    (void)format, (void)scratch;
+    lx_name name = lx_reader_name(batch, LX_LITERAL("content"));
+    if (name == LX_NO_NAME) return LX_OUT_OF_MEMORY;
+    while (bookmark->offset < text.length && batch->source_count < batch->source_limit) {
+        lx_text line = lx_line_at(text, bookmark->offset);
+        bookmark->offset += line.length;
+        line = lx_without_line_end(line);
+        uint32_t row = lx_batch_add_source(batch, line, ++bookmark->place);
+        if (add_content(batch, row, name, line) != LX_OK) return LX_OUT_OF_MEMORY;
+    }
+    bookmark->is_at_end = bookmark->offset == text.length;
+    return lx_fail_invalid_text(batch);
+}
+
+static lx_status test_line(const multiline *pattern, lx_regex_scratch *scratch, lx_text line, bool *is_start,
+                           lx_error *error) {
+    line = lx_without_line_end(line);
+    line.length = lx_utf8_valid_length(line);
+    return lx_regex_test(pattern->start, scratch, line, is_start, error);
+}
+
+static size_t find_next_start(lx_format *format, lx_text text, size_t *scanned) {
+    const multiline *pattern = format->state;
+    lx_error error;
+    error.hide_values = true;
+    while (*scanned < text.length) {
+        size_t offset = *scanned;
+        lx_text line = lx_line_at(text, offset);
+        if (line.bytes[line.length - 1] != '\n') break;
+        *scanned += line.length;
+        bool is_start = false;
+        if (offset > 0 && test_line(pattern, pattern->scratch, line, &is_start, &error) == LX_OK && is_start) {
+            return offset;
+        }
+    }
+    return 0;
+}
+
+static void release_regex_scratch(void *scratch) {
+    lx_regex_scratch_free(scratch);
+}
+
+static lx_regex_scratch *new_regex_scratch(lx_arena *arena) {
+    lx_regex_scratch *scratch = lx_regex_scratch_new();
+    return scratch != NULL && lx_arena_own(arena, release_regex_scratch, scratch) ? scratch : NULL;
+}
+
+/* Lines are joined by "\n", however the file ends them. */
+static lx_status join_lines(lx_arena *arena, lx_text record, lx_text *content) {
+    *content = record;
+    if (memchr(record.bytes, '\r', record.length) == NULL) return LX_OK;
+    char *bytes = lx_arena_allocate(arena, record.length);
+    if (bytes == NULL) return LX_OUT_OF_MEMORY;
+    *content = (lx_text){bytes, 0};
+    for (size_t index = 0; index < record.length; index++) {
+        if (!lx_text_starts_with(lx_text_from(record, index), LX_LITERAL("\r\n"))) {
+            bytes[content->length++] = record.bytes[index];
+        }
+    }
+    return LX_OK;
+}
+
+static lx_status add_record(const multiline *pattern, lx_regex_scratch *scratch, lx_text text,
+                            lx_bookmark *bookmark, lx_batch *batch, lx_name name) {
+    size_t start = bookmark->offset;
+    uint64_t place = bookmark->place + 1;
+    lx_status tested = LX_OK;
+    lx_error error;
+    error.hide_values = false;
+    for (; bookmark->offset < text.length; bookmark->place++) {
+        lx_text line = lx_line_at(text, bookmark->offset);
+        bool is_start = false;
+        if (bookmark->offset > start) {
+            lx_status status = test_line(pattern, scratch, line, &is_start, &error);
+            if (status == LX_OUT_OF_MEMORY) return status;
+            if (status != LX_OK) tested = status;
+            if (status == LX_OK && is_start) break;
+        }
+        bookmark->offset += line.length;
+    }
+    lx_text content, record = lx_without_line_end(lx_text_slice(text, start, bookmark->offset));
+    uint32_t row = lx_batch_add_source(batch, record, place);
+    if (tested != LX_OK) {
+        lx_error_add_context(&error, "the multiline pattern");
+        return lx_batch_fail(batch, row, error.message, (lx_position){0});
+    }
+    if (join_lines(&batch->arena, record, &content) != LX_OK) return LX_OUT_OF_MEMORY;
+    return add_content(batch, row, name, content);
+}
+
+static lx_status decode_records(const lx_format *format, lx_scratch *scratch, lx_text text, lx_bookmark *bookmark,
+                                lx_batch *batch) {
+    if (scratch->state == NULL) scratch->state = new_regex_scratch(&scratch->arena);
+    lx_name name = lx_reader_name(batch, LX_LITERAL("content"));
+    if (scratch->state == NULL || name == LX_NO_NAME) return LX_OUT_OF_MEMORY;
+    while (bookmark->offset < text.length && batch->source_count < batch->source_limit) {
+        if (add_record(format->state, scratch->state, text, bookmark, batch, name) != LX_OK) return LX_OUT_OF_MEMORY;
+    }
+    bookmark->is_at_end = bookmark->offset == text.length;
+    return lx_fail_invalid_text(batch);
+}
+
+lx_status lx_text_format_init(lx_format *format, const char *start_pattern, lx_error *error) {
+    static const lx_format_methods by_line = {.decode = decode_lines};
+    static const lx_format_methods by_pattern = {
+        .find_end = find_next_start, .can_cut_at_lines = true, .decode = decode_records};
+    format->methods = start_pattern == NULL ? &by_line : &by_pattern;
+    if (start_pattern == NULL) return LX_OK;
+    if (!lx_utf8_is_valid(lx_text_of(start_pattern))) {
+        return lx_fail(error, LX_INVALID, "the multiline pattern is not valid UTF-8");
+    }
+    multiline *pattern = LX_NEW(&format->arena, multiline, 1);
+    if (pattern == NULL) return LX_OUT_OF_MEMORY;
+    format->state = pattern;
+    format->ends_at_silence = true;
+    pattern->scratch = new_regex_scratch(&format->arena);
+    if (pattern->scratch == NULL) return LX_OUT_OF_MEMORY;
+    lx_preparation preparation = {.arena = &format->arena, .error = error, .simd = lx_simd_best()};
+    lx_status status = lx_regex_compile(&preparation, lx_text_of(start_pattern), LX_REGEX_START, &pattern->start);
+    if (status != LX_OK) lx_error_add_context(error, "the multiline pattern");
+    return status;
+}

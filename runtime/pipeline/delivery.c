@@ -1,0 +1,157 @@
+/* Writing what came of each chunk, in input order. No thread is set aside for it, and none waits
+ * unless it is a whole ring ahead. */
+#include <time.h>
+
+#include "runtime/pipeline/state.h"
+
+enum { COMMIT_MILLISECONDS = 1000, LARGEST_KEPT = 4 * LX_OUTPUT_SIZE };
+
+static void empty(lx_buffer *buffer) {
+    if (buffer->capacity > LARGEST_KEPT || buffer->failed) lx_buffer_free(buffer);
+    buffer->length = 0;
+}
+
+void lx_delivery_free(lx_delivery *delivery) {
+    lx_buffer_free(&delivery->bytes);
+    lx_buffer_free(&delivery->parts);
+    lx_buffer_free(&delivery->tallies);
+    lx_buffer_free(&delivery->failures);
+}
+
+static lx_status write_contents(lx_pipeline *pipeline, const lx_delivery *delivery) {
+    lx_error *error = &pipeline->error;
+    const char *bytes = delivery->bytes.bytes;
+    for (size_t index = 0; index < LX_ITEM_COUNT(delivery->parts, lx_part); index++) {
+        lx_part part = LX_ITEMS(delivery->parts, lx_part)[index];
+        lx_status status =
+            lx_targets_write(&pipeline->targets, part.outlet, (lx_text){bytes, part.length}, delivery->span, error);
+        if (status != LX_OK) return status;
+        bytes += part.length;
+    }
+    lx_origin origin = {pipeline->sources[delivery->input], pipeline->places_before, delivery->span};
+    lx_text failures = lx_buffer_text(&delivery->failures);
+    if (delivery->piece == LX_WHOLE_RECORDS) return lx_failure_log_write(&pipeline->failures, origin, failures, error);
+    return lx_failure_log_write_piece(&pipeline->failures, origin, delivery->piece, failures, error);
+}
+
+static void note_status(lx_pipeline *pipeline, lx_status status) {
+    pipeline->status = status;
+    if (status == LX_OK) return;
+    pipeline->has_failed = true;
+    lx_pipeline_stop(pipeline);
+}
+
+/* After an error nothing more is written, but the chunks under way still take their turns. */
+static void write_and_empty(lx_pipeline *pipeline, lx_delivery *delivery) {
+    if (pipeline->status == LX_OK && delivery->status != LX_OK) {
+        pipeline->error = delivery->error;
+        note_status(pipeline, delivery->status);
+    }
+    if (pipeline->status == LX_OK) note_status(pipeline, write_contents(pipeline, delivery));
+    empty(&delivery->bytes);
+    empty(&delivery->parts);
+    empty(&delivery->failures);
+}
+
+static int64_t milliseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void remember_span(lx_buffer *spans, lx_span span) {
+    for (size_t index = 0; index < LX_ITEM_COUNT(*spans, lx_span); index++) {
+        lx_span *earlier = &LX_ITEMS(*spans, lx_span)[index];
+        if (earlier->stream != span.stream) continue;
+        earlier->end = span.end;
+        return;
+    }
+    lx_buffer_add(spans, &span, sizeof span);
+}
+
+/* A source that keeps its own progress hears of it only once the targets hold the events durably. */
+static lx_status acknowledge(lx_pipeline *pipeline, lx_source *source, const lx_delivery *delivery) {
+    lx_buffer *spans = &pipeline->unacknowledged;
+    if (delivery->span.end != delivery->span.start) remember_span(spans, delivery->span);
+    bool is_inside_record = delivery->piece == LX_FIRST_PIECE || delivery->piece == LX_MIDDLE_PIECE;
+    if (spans->failed || spans->length == 0 || is_inside_record) return lx_buffer_status(spans);
+    if (!delivery->is_last && milliseconds() - pipeline->committed_at < COMMIT_MILLISECONDS) return LX_OK;
+    lx_status status = lx_targets_commit(&pipeline->targets, delivery->span, &pipeline->error);
+    for (size_t index = 0; status == LX_OK && index < LX_ITEM_COUNT(*spans, lx_span); index++) {
+        status = source->methods->acknowledge(source, LX_ITEMS(*spans, lx_span)[index], &pipeline->error);
+    }
+    spans->length = 0;
+    pipeline->committed_at = milliseconds();
+    return status;
+}
+
+static void conclude(lx_pipeline *pipeline, const lx_delivery *delivery) {
+    for (size_t index = 0; index < LX_ITEM_COUNT(delivery->tallies, lx_tally); index++) {
+        lx_tally tally = LX_ITEMS(delivery->tallies, lx_tally)[index];
+        tally.destination->delivered += tally.delivered;
+    }
+    pipeline->places_before = delivery->is_last ? 0 : pipeline->places_before + delivery->places;
+    lx_source *source = pipeline->sources[delivery->input];
+    if (source->methods->acknowledge != NULL) note_status(pipeline, acknowledge(pipeline, source, delivery));
+    if (delivery->is_last) {
+        source->methods->close(source);
+        pipeline->sources[delivery->input] = NULL;
+    }
+}
+
+static void add_counts(lx_counts *total, const lx_counts *more) {
+    total->read += more->read;
+    total->split += more->split;
+    total->copied += more->copied;
+    total->delivered += more->delivered;
+    total->dropped += more->dropped;
+    total->failed += more->failed;
+    total->bytes += more->bytes;
+    total->progress += more->progress;
+}
+
+void lx_wait_for_turn(const lx_worker *worker) {
+    lx_pipeline *pipeline = worker->pipeline;
+    pthread_mutex_lock(&pipeline->order_lock);
+    while (pipeline->due != worker->number) pthread_cond_wait(&pipeline->advanced, &pipeline->order_lock);
+    pthread_mutex_unlock(&pipeline->order_lock);
+}
+
+void lx_deliver_early(lx_worker *worker) {
+    lx_wait_for_turn(worker);
+    write_and_empty(worker->pipeline, &worker->delivery);
+}
+
+/* `due` moves only after a write, so whoever holds that delivery is the only writer. */
+static void write_in_turn(lx_pipeline *pipeline, lx_delivery *delivery) {
+    do {
+        pthread_mutex_unlock(&pipeline->order_lock);
+        write_and_empty(pipeline, delivery);
+        bool is_written = pipeline->status == LX_OK;
+        if (is_written) conclude(pipeline, delivery);
+        empty(&delivery->tallies);
+        pthread_mutex_lock(&pipeline->order_lock);
+        if (is_written) add_counts(&pipeline->report.counts, &delivery->counts);
+        delivery->is_waiting = false;
+        delivery = &pipeline->ring[++pipeline->due % pipeline->ring_size];
+        pthread_cond_broadcast(&pipeline->advanced);
+    } while (delivery->is_waiting);
+}
+
+void lx_deliver(lx_worker *worker) {
+    lx_pipeline *pipeline = worker->pipeline;
+    pthread_mutex_lock(&pipeline->order_lock);
+    while (worker->number - pipeline->due >= pipeline->ring_size) {
+        pthread_cond_wait(&pipeline->advanced, &pipeline->order_lock);
+    }
+    if (worker->number == pipeline->due) {
+        write_in_turn(pipeline, &worker->delivery);
+    } else {
+        lx_delivery *slot = &pipeline->ring[worker->number % pipeline->ring_size];
+        lx_delivery spare = *slot;
+        *slot = worker->delivery;
+        slot->is_waiting = true;
+        worker->delivery = spare;
+    }
+    pthread_mutex_unlock(&pipeline->order_lock);
+}

@@ -1,0 +1,189 @@
+/* Failed events: one line of JSON each, and counts of those that failed alike. */
+#include "runtime/pipeline/failures.h"
+
+#include <inttypes.h>
+#include <openssl/evp.h>
+
+#include "grammar/base/utf8.h"
+#include "runtime/formats/format.h"
+#include "vm/json/escape.h"
+
+enum { MOST_GROUPS = 100, LONGEST_KIND = 96 };
+
+/* In a worker's list, this is followed by the reason and the end of the line. */
+typedef struct failure_header {
+    uint64_t place;
+    lx_position position;
+    size_t reason_length, ending_length;
+} failure_header;
+
+static void add_base64(lx_buffer *buffer, lx_text bytes) {
+    char *end = lx_buffer_reserve(buffer, bytes.length / 3 * 4 + 5);
+    if (end == NULL) return;
+    buffer->length += (size_t)EVP_EncodeBlock((void *)end, (const void *)bytes.bytes, (int)bytes.length);
+}
+
+void lx_failure_add(lx_buffer *failures, const lx_source_event *event, lx_text rule) {
+    lx_text reason = lx_text_of(event->failure->reason);
+    failure_header header = {event->place, event->failure->position, reason.length, 0};
+    size_t header_offset = failures->length;
+    lx_buffer_add(failures, &header, sizeof header);
+    lx_buffer_add_text(failures, reason);
+    size_t ending_offset = failures->length;
+    if (header.position.line != 0) {
+        lx_buffer_add_string(failures, ",\"rule\":");
+        lx_json_add_any_string(failures, rule);
+        failures->length -= !failures->failed;
+        lx_buffer_print(failures, ":%u:%u\"", header.position.line, header.position.column);
+    }
+    lx_buffer_add_string(failures, ",\"reason\":");
+    lx_json_add_any_string(failures, reason);
+    if (lx_utf8_is_valid(event->record)) {
+        lx_buffer_add_string(failures, ",\"original\":");
+        lx_json_add_string(failures, event->record);
+    } else {
+        lx_buffer_add_string(failures, ",\"original_base64\":\"");
+        add_base64(failures, event->record);
+        lx_buffer_add_byte(failures, '"');
+    }
+    lx_buffer_add_string(failures, "}\n");
+    header.ending_length = failures->length - ending_offset;
+    if (!failures->failed) memcpy(failures->bytes + header_offset, &header, sizeof header);
+}
+
+/* Failures are alike if they come from one place in the rule or, for bad input, if their reasons
+ * differ only in numbers and in what they quote. */
+static lx_text kind_of(lx_position position, lx_text reason, char room[LONGEST_KIND]) {
+    memcpy(room, &position, sizeof position);
+    size_t length = sizeof position;
+    for (size_t index = 0; position.line == 0 && index < reason.length && length < LONGEST_KIND; index++) {
+        if (reason.bytes[index] == '"') break;
+        if (!lx_is_digit(reason.bytes[index])) room[length++] = reason.bytes[index];
+    }
+    return (lx_text){room, length};
+}
+
+static lx_status count_failure(lx_failure_log *log, lx_position position, lx_text reason) {
+    char room[LONGEST_KIND];
+    lx_text kind = kind_of(position, reason, room);
+    uint32_t number = lx_dictionary_find(&log->kinds, kind);
+    if (number == LX_ABSENT) {
+        if (lx_dictionary_count(&log->kinds) == MOST_GROUPS) return LX_OK;
+        lx_failure_group group = {lx_arena_copy(&log->arena, reason), position, 0};
+        kind.bytes = lx_arena_copy(&log->arena, kind);
+        if (group.reason == NULL || kind.bytes == NULL) return LX_OUT_OF_MEMORY;
+        lx_buffer_add(&log->groups, &group, sizeof group);
+        number = lx_dictionary_add(&log->kinds, kind);
+        if (number == LX_ABSENT || log->groups.failed) return LX_OUT_OF_MEMORY;
+    }
+    LX_ITEMS(log->groups, lx_failure_group)[number].count++;
+    return LX_OK;
+}
+
+static lx_status write_batch(lx_failure_log *log, lx_span span, lx_error *error) {
+    lx_outlet *outlet = log->targets->errors;
+    uint32_t rows[LX_BATCH_ROWS];
+    for (uint32_t row = 0; row < log->batch.row_count; row++) rows[row] = row;
+    lx_status status = LX_OK;
+    for (size_t done = 0; status == LX_OK && done < log->batch.row_count;) {
+        log->encoded.length = 0;
+        lx_encoding encoding = {&log->batch, rows + done, log->batch.row_count - done, &log->encoded, &log->encoding};
+        status = outlet->sink->methods->encode(outlet->sink, &encoding, error);
+        if (status == LX_OK) status = lx_buffer_status(&log->encoded);
+        if (status == LX_OK) status = lx_targets_write(log->targets, outlet, lx_buffer_text(&log->encoded), span, error);
+        done += encoding.row_count;
+    }
+    return status;
+}
+
+static lx_status write_as_rows(lx_failure_log *log, lx_span span, lx_error *error) {
+    lx_status status = log->has_batch ? LX_OK : lx_batch_init(&log->batch, lx_simd_best());
+    log->has_batch = true;
+    for (lx_bookmark bookmark = {0}; status == LX_OK && !bookmark.is_at_end;) {
+        status = lx_batch_reset(&log->batch);
+        log->batch.arena.limit = 0;
+        if (status == LX_OK) status = lx_decode_ndjson(&log->reading, lx_buffer_text(&log->lines), &bookmark, &log->batch);
+        if (status != LX_OK) break;
+        lx_batch_seal(&log->batch);
+        status = write_batch(log, span, error);
+    }
+    return status;
+}
+
+static lx_status write_lines(lx_failure_log *log, lx_span span, lx_error *error) {
+    lx_outlet *outlet = log->targets->errors;
+    if (log->lines.failed) return LX_OUT_OF_MEMORY;
+    lx_status status = outlet->sink->takes_ndjson
+                           ? lx_targets_write(log->targets, outlet, lx_buffer_text(&log->lines), span, error)
+                           : write_as_rows(log, span, error);
+    log->lines.length = 0;
+    if (log->lines.capacity > (size_t)4 * LX_OUTPUT_SIZE) lx_buffer_free(&log->lines);
+    return status;
+}
+
+static void begin_line(lx_failure_log *log, const lx_source *source, uint64_t place) {
+    lx_buffer_add_string(&log->lines, "{\"input\":");
+    lx_json_add_any_string(&log->lines, lx_text_of(source->name));
+    lx_buffer_print(&log->lines, ",\"%s\":%" PRIu64, source->place_name == NULL ? "event" : source->place_name, place);
+}
+
+lx_status lx_failure_log_write(lx_failure_log *log, lx_origin origin, lx_text failures, lx_error *error) {
+    lx_status status = LX_OK;
+    while (status == LX_OK && failures.length > 0) {
+        failure_header header;
+        memcpy(&header, failures.bytes, sizeof header);
+        lx_text reason = {failures.bytes + sizeof header, header.reason_length};
+        begin_line(log, origin.source, origin.places_before + header.place);
+        lx_buffer_add(&log->lines, reason.bytes + reason.length, header.ending_length);
+        failures = lx_text_from(failures, sizeof header + reason.length + header.ending_length);
+        status = count_failure(log, header.position, reason);
+        if (status == LX_OK && (failures.length == 0 || log->lines.length > LX_OUTPUT_SIZE)) {
+            status = write_lines(log, origin.span, error);
+        }
+    }
+    return status;
+}
+
+/* A file gets one line however long. Any other target gets an event for each piece, numbered by "part". */
+lx_status lx_failure_log_write_piece(lx_failure_log *log, lx_origin origin, lx_piece piece, lx_text bytes,
+                                     lx_error *error) {
+    bool is_one_line = log->targets->errors->sink->takes_ndjson;
+    if (piece == LX_FIRST_PIECE) {
+        log->record_place = origin.places_before + 1;
+        log->piece_count = 0;
+        if (count_failure(log, (lx_position){0}, LX_LITERAL(LX_TOO_LONG)) != LX_OK) return LX_OUT_OF_MEMORY;
+    }
+    lx_status status = LX_OK;
+    do {
+        lx_text part = {bytes.bytes, LX_MIN(bytes.length, LX_CHUNK_SIZE)};
+        bytes = lx_text_from(bytes, part.length);
+        if (log->piece_count++ == 0 || !is_one_line) {
+            begin_line(log, origin.source, log->record_place);
+            if (!is_one_line) lx_buffer_print(&log->lines, ",\"part\":%" PRIu64, log->piece_count);
+            lx_buffer_add_string(&log->lines, ",\"reason\":\"" LX_TOO_LONG "\",\"original_base64\":\"");
+        }
+        /* Base64 can be continued only after a multiple of three bytes. */
+        bool is_end = piece == LX_LAST_PIECE && bytes.length == 0;
+        lx_buffer_add_text(&log->unencoded, part);
+        if (log->unencoded.failed) return LX_OUT_OF_MEMORY;
+        size_t left = is_end ? 0 : log->unencoded.length % 3, taken = log->unencoded.length - left;
+        add_base64(&log->lines, (lx_text){log->unencoded.bytes, taken});
+        memmove(log->unencoded.bytes, log->unencoded.bytes + taken, left);
+        log->unencoded.length = left;
+        if (is_end || !is_one_line) lx_buffer_add_string(&log->lines, "\"}\n");
+        status = write_lines(log, origin.span, error);
+    } while (status == LX_OK && bytes.length > 0);
+    return status;
+}
+
+void lx_failure_log_free(lx_failure_log *log) {
+    lx_scratch_free(&log->reading);
+    lx_scratch_free(&log->encoding);
+    if (log->has_batch) lx_batch_free(&log->batch);
+    lx_buffer_free(&log->lines);
+    lx_buffer_free(&log->groups);
+    lx_buffer_free(&log->unencoded);
+    lx_buffer_free(&log->encoded);
+    lx_dictionary_free(&log->kinds);
+    lx_arena_free(&log->arena);
+}

@@ -1,0 +1,44 @@
+/* Failed events: one line of JSON each, and counts of those that failed alike.
+ *
+ * A worker does not know how many lines came before its chunk, so it prepares all of a line but the
+ * place, and the writer completes it. */
+#ifndef LX_FAILURES_H
+#define LX_FAILURES_H
+
+#include "runtime/pipeline/targets.h"
+
+/* The writer's. Set `targets`, and zero the rest. */
+typedef struct lx_failure_log {
+    lx_targets *targets;
+    lx_buffer lines;
+    lx_buffer groups; /* lx_failure_group, as numbered in `kinds` */
+    lx_dictionary kinds;
+    lx_arena arena;
+
+    /* An oversized record, while its pieces arrive. */
+    uint64_t record_place, piece_count;
+    lx_buffer unencoded;
+
+    /* For a sink that takes rows, not text. */
+    lx_batch batch;
+    bool has_batch;
+    lx_scratch reading, encoding;
+    lx_buffer encoded;
+} lx_failure_log;
+
+/* Where the failures at hand come from. */
+typedef struct lx_origin {
+    const lx_source *source;
+    uint64_t places_before;
+    lx_span span;
+} lx_origin;
+
+/* For workers: adds a failed event to `failures`. `rule` names the rule's file. */
+void lx_failure_add(lx_buffer *failures, const lx_source_event *event, lx_text rule);
+
+lx_status lx_failure_log_write(lx_failure_log *log, lx_origin origin, lx_text failures, lx_error *error);
+lx_status lx_failure_log_write_piece(lx_failure_log *log, lx_origin origin, lx_piece piece, lx_text bytes,
+                                     lx_error *error);
+void lx_failure_log_free(lx_failure_log *log);
+
+#endif

@@ -1,0 +1,133 @@
+/* Pipelines: setting one up, and waiting for its workers. */
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "runtime/pipeline/state.h"
+
+enum { MOST_THREADS = 1024, PROGRESS_NANOSECONDS = 200000000, SECOND = 1000000000 };
+
+static unsigned available_cores(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
+}
+
+static lx_status open_sources(lx_pipeline *pipeline, lx_error *error) {
+    bool is_size_known = true;
+    for (size_t index = 0; index < pipeline->options.input_count; index++) {
+        lx_source *source;
+        lx_status status =
+            lx_source_open(&pipeline->options.inputs[index], &pipeline->instance->world.environment, &source, error);
+        if (status != LX_OK) return status;
+        pipeline->sources[index] = source;
+        pipeline->report.counts.progress_end += source->extent;
+        is_size_known &= source->extent > 0 || source->file.inode != 0;
+    }
+    if (!is_size_known) pipeline->report.counts.progress_end = 0;
+    return LX_OK;
+}
+
+static lx_status set_up(lx_pipeline *pipeline, lx_error *error) {
+    lx_pipeline_options *options = &pipeline->options;
+    if (pipeline->stop.descriptor < 0) return lx_fail_errno(error, "cannot start the run");
+    if (options->threads > MOST_THREADS) return lx_fail(error, LX_INVALID, "a run has at most %d threads", MOST_THREADS);
+    if (options->threads == 0) options->threads = available_cores();
+    size_t ring_size = (size_t)2 * options->threads + 4;
+    pipeline->workers = LX_NEW(&pipeline->arena, lx_worker, options->threads);
+    pipeline->ring = LX_NEW(&pipeline->arena, lx_delivery, ring_size);
+    pipeline->sources = LX_NEW(&pipeline->arena, lx_source *, options->input_count);
+    if (pipeline->workers == NULL || pipeline->ring == NULL || pipeline->sources == NULL) return LX_OUT_OF_MEMORY;
+    pipeline->ring_size = ring_size;
+    pipeline->failures.targets = &pipeline->targets;
+    lx_status status = open_sources(pipeline, error);
+    if (status != LX_OK) return status;
+    return lx_targets_open(&pipeline->targets, pipeline->instance, options, pipeline->sources, error);
+}
+
+lx_status lx_pipeline_new(lx_instance *instance, const lx_pipeline_options *options, lx_pipeline **pipeline,
+                          lx_error *error) {
+    *pipeline = malloc(sizeof **pipeline);
+    if (*pipeline == NULL) return LX_OUT_OF_MEMORY;
+    /* Both locks are held for about a microsecond, which is less than going to sleep takes. */
+    **pipeline = (lx_pipeline){.instance = instance,
+                               .options = *options,
+                               .stop.descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+                               .claim_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+                               .order_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+                               .advanced = PTHREAD_COND_INITIALIZER,
+                               .ended = PTHREAD_COND_INITIALIZER};
+    lx_status status = set_up(*pipeline, error);
+    if (status != LX_OK) {
+        lx_pipeline_free(*pipeline);
+        *pipeline = NULL;
+    }
+    return status;
+}
+
+static void report_progress_until_ended(lx_pipeline *pipeline) {
+    pthread_mutex_lock(&pipeline->order_lock);
+    while (!pipeline->has_ended) {
+        struct timespec next;
+        clock_gettime(CLOCK_MONOTONIC, &next);
+        next.tv_sec += (next.tv_nsec + PROGRESS_NANOSECONDS) / SECOND;
+        next.tv_nsec = (next.tv_nsec + PROGRESS_NANOSECONDS) % SECOND;
+        if (pipeline->options.progress == NULL) {
+            pthread_cond_wait(&pipeline->ended, &pipeline->order_lock);
+        } else if (pthread_cond_clockwait(&pipeline->ended, &pipeline->order_lock, CLOCK_MONOTONIC, &next) != 0) {
+            lx_counts counts = pipeline->report.counts;
+            pthread_mutex_unlock(&pipeline->order_lock);
+            pipeline->options.progress(pipeline->options.self, &counts);
+            pthread_mutex_lock(&pipeline->order_lock);
+        }
+    }
+    pthread_mutex_unlock(&pipeline->order_lock);
+}
+
+lx_status lx_pipeline_run(lx_pipeline *pipeline, lx_error *error) {
+    if (pipeline->started_count > 0) return lx_fail(error, LX_INVALID, "a pipeline runs only once");
+    lx_status status = lx_targets_start(&pipeline->targets, error);
+    if (status != LX_OK) return status;
+    pthread_mutex_lock(&pipeline->claim_lock);
+    bool is_started = lx_worker_start(pipeline);
+    pthread_mutex_unlock(&pipeline->claim_lock);
+    if (!is_started) return lx_fail(error, LX_IO_ERROR, "cannot start a thread");
+    report_progress_until_ended(pipeline);
+    for (unsigned index = 0; index < pipeline->started_count; index++) pthread_join(pipeline->workers[index].thread, NULL);
+
+    status = lx_report_complete(pipeline);
+    if (pipeline->status != LX_OK) {
+        *error = pipeline->error;
+        return pipeline->status;
+    }
+    if (status != LX_OK || pipeline->report.counts.failed == 0) return status;
+    return lx_fail(error, LX_FAILED, "some events failed");
+}
+
+void lx_pipeline_stop(lx_pipeline *pipeline) {
+    int cause = errno;
+    pipeline->stop.is_raised = true;
+    eventfd_write(pipeline->stop.descriptor, 1);
+    errno = cause;
+}
+
+const lx_report *lx_pipeline_report(const lx_pipeline *pipeline) {
+    return &pipeline->report;
+}
+
+void lx_pipeline_free(lx_pipeline *pipeline) {
+    if (pipeline == NULL) return;
+    for (unsigned index = 0; index < pipeline->started_count; index++) lx_worker_free(&pipeline->workers[index]);
+    for (size_t index = 0; index < pipeline->ring_size; index++) lx_delivery_free(&pipeline->ring[index]);
+    for (size_t index = 0; pipeline->sources != NULL && index < pipeline->options.input_count; index++) {
+        if (pipeline->sources[index] != NULL) pipeline->sources[index]->methods->close(pipeline->sources[index]);
+    }
+    lx_failure_log_free(&pipeline->failures);
+    lx_targets_free(&pipeline->targets);
+    lx_buffer_free(&pipeline->unacknowledged);
+    lx_arena_free(&pipeline->arena);
+    if (pipeline->stop.descriptor >= 0) close(pipeline->stop.descriptor);
+    free(pipeline);
+}

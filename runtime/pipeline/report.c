@@ -1,0 +1,79 @@
+/* What a run has to say when it is over. */
+#include "grammar/base/spelling.h"
+#include "runtime/pipeline/state.h"
+
+/* Finding the nearest name compares it with every name seen. */
+enum { MOST_ABSENT_FIELDS = 20 };
+
+static lx_status list_targets(lx_pipeline *pipeline) {
+    const lx_targets *targets = &pipeline->targets;
+    size_t count = lx_dictionary_count(&targets->names);
+    lx_target_count *counts = LX_NEW(&pipeline->arena, lx_target_count, count);
+    if (counts == NULL) return LX_OUT_OF_MEMORY;
+    pipeline->report.targets = counts;
+    bool has_other_target = false;
+    for (size_t index = 0; index < count; index++) {
+        const lx_destination *destination = LX_ITEMS(targets->destinations, lx_destination *)[index];
+        if (destination->outlet == NULL || (index >= targets->declared_count && destination->delivered == 0)) continue;
+        counts[pipeline->report.target_count++] = (lx_target_count){destination->name.bytes, destination->delivered};
+        pipeline->report.reader_left |= destination->outlet->sink->reader_left;
+        has_other_target |= !destination->outlet->sink->reader_left;
+    }
+    pipeline->report.reader_left &= !has_other_target;
+    return LX_OK;
+}
+
+/* NULL for a worker that never had events. */
+static const lx_names *names_of(const lx_pipeline *pipeline, unsigned worker) {
+    const lx_batch *batch = pipeline->workers[worker].runner.batch;
+    return batch == NULL ? NULL : &batch->names;
+}
+
+static bool was_seen(const lx_pipeline *pipeline, lx_text text) {
+    for (unsigned worker = 0; worker < pipeline->started_count; worker++) {
+        const lx_names *names = names_of(pipeline, worker);
+        lx_name name = names == NULL ? LX_NO_NAME : lx_names_find(names, text);
+        if (name != LX_NO_NAME && lx_name_entry_of(names, name)->seen) return true;
+    }
+    return false;
+}
+
+static lx_text nearest_seen(const lx_pipeline *pipeline, lx_text text) {
+    lx_spelling spelling = {.written = text};
+    for (unsigned worker = 0; worker < pipeline->started_count; worker++) {
+        const lx_names *names = names_of(pipeline, worker);
+        for (lx_name name = 0; names != NULL && name < lx_names_count(names); name++) {
+            if (lx_name_entry_of(names, name)->seen) lx_spelling_offer(&spelling, lx_name_text(names, name));
+        }
+    }
+    return spelling.best;
+}
+
+static lx_status list_absent_fields(lx_pipeline *pipeline, const lx_names *names) {
+    lx_absent_field *fields = LX_NEW(&pipeline->arena, lx_absent_field, MOST_ABSENT_FIELDS);
+    if (fields == NULL) return LX_OUT_OF_MEMORY;
+    lx_report *report = &pipeline->report;
+    report->absent_fields = fields;
+    for (lx_name name = 0; name < lx_names_count(names) && report->absent_field_count < MOST_ABSENT_FIELDS; name++) {
+        lx_text text = lx_name_text(names, name);
+        if (!lx_name_entry_of(names, name)->wanted || was_seen(pipeline, text)) continue;
+        lx_text nearest = nearest_seen(pipeline, text);
+        lx_absent_field field = {lx_arena_copy(&pipeline->arena, text),
+                                 nearest.bytes == NULL ? NULL : lx_arena_copy(&pipeline->arena, nearest)};
+        if (field.name == NULL) return LX_OUT_OF_MEMORY;
+        fields[report->absent_field_count++] = field;
+    }
+    return LX_OK;
+}
+
+lx_status lx_report_complete(lx_pipeline *pipeline) {
+    lx_report *report = &pipeline->report;
+    report->failures = LX_ITEMS(pipeline->failures.groups, lx_failure_group);
+    report->failure_count = LX_ITEM_COUNT(pipeline->failures.groups, lx_failure_group);
+    lx_status status = list_targets(pipeline);
+    for (unsigned worker = 0; status == LX_OK && report->counts.read > 0 && worker < pipeline->started_count; worker++) {
+        const lx_names *names = names_of(pipeline, worker);
+        if (names != NULL) return list_absent_fields(pipeline, names);
+    }
+    return status;
+}

@@ -1,0 +1,133 @@
+/* One worker's view of the targets, and its batch's rows sorted by where they go. */
+#include "runtime/pipeline/targets.h"
+
+enum { ROUTES_REMEMBERED = 4096 };
+
+static lx_route *route_at(const lx_routes *routes, uint32_t number) {
+    return &LX_ITEMS(routes->routes, lx_route)[number];
+}
+
+static lx_status add_route(lx_routes *routes, lx_destination *destination, uint32_t *number) {
+    *number = lx_dictionary_count(&routes->names);
+    lx_outlet *outlet = destination->outlet;
+    lx_route route = {.destination = destination,
+                      .leader = outlet == NULL ? *number : LX_MIN(outlet->first_target, *number)};
+    lx_buffer_add(&routes->routes, &route, sizeof route);
+    if (routes->routes.failed || lx_dictionary_add(&routes->names, destination->name) == LX_ABSENT) {
+        return LX_OUT_OF_MEMORY;
+    }
+    return LX_OK;
+}
+
+static lx_status find_target(void *self, lx_text name, uint32_t *number, lx_error *error) {
+    lx_routes *routes = self;
+    *number = lx_dictionary_find(&routes->names, name);
+    if (LX_LIKELY(*number != LX_ABSENT)) return LX_OK;
+    lx_destination *destination;
+    lx_status status = lx_targets_find(routes->targets, name, &destination, error);
+    return status == LX_OK ? add_route(routes, destination, number) : status;
+}
+
+lx_router lx_routes_router(lx_routes *routes) {
+    return (lx_router){routes, find_target};
+}
+
+lx_status lx_routes_init(lx_routes *routes, lx_targets *targets) {
+    *routes = (lx_routes){.targets = targets};
+    lx_status status = LX_OK;
+    pthread_mutex_lock(&targets->lock);
+    for (uint32_t index = 0, number; status == LX_OK && index < targets->declared_count; index++) {
+        status = add_route(routes, LX_ITEMS(targets->destinations, lx_destination *)[index], &number);
+    }
+    pthread_mutex_unlock(&targets->lock);
+    return status;
+}
+
+static void keep_first(lx_routes *routes, uint32_t count) {
+    for (uint32_t number = count; number < LX_ITEM_COUNT(routes->routes, lx_route); number++) {
+        lx_scratch_free(&route_at(routes, number)->scratch);
+    }
+    routes->routes.length = count * sizeof(lx_route);
+}
+
+void lx_routes_free(lx_routes *routes) {
+    keep_first(routes, 0);
+    lx_dictionary_free(&routes->names);
+    lx_buffer_free(&routes->routes);
+    lx_buffer_free(&routes->used);
+    lx_buffer_free(&routes->rows);
+}
+
+void lx_routes_clear(lx_routes *routes) {
+    for (size_t index = 0; index < LX_ITEM_COUNT(routes->used, uint32_t); index++) {
+        lx_route *route = route_at(routes, LX_ITEMS(routes->used, uint32_t)[index]);
+        route->row_count = route->outlet_rows = 0;
+    }
+    routes->used.length = 0;
+    uint32_t declared_count = routes->targets->declared_count;
+    if (lx_dictionary_count(&routes->names) > declared_count + ROUTES_REMEMBERED) {
+        keep_first(routes, declared_count);
+        lx_dictionary_truncate(&routes->names, declared_count);
+    }
+}
+
+/* Lists the rows to be delivered in `rows`, and counts them by route. */
+static uint32_t select_rows(lx_routes *routes, const lx_batch *batch, uint32_t *rows, lx_counts *counts) {
+    uint32_t count = 0, ended_count = 0;
+    for (uint32_t row = batch->first_row; row != LX_NO_ROW; row = batch->rows[row].next) {
+        const lx_row *event = &batch->rows[row];
+        if (batch->failed_count > 0 && batch->sources[event->source].failure != NULL) continue;
+        ended_count++;
+        if (event->target == LX_DROPPED) continue;
+        lx_route *route = route_at(routes, event->target);
+        if (route->destination->outlet == NULL) continue;
+        if (route->row_count++ == 0) lx_buffer_add(&routes->used, &event->target, sizeof(uint32_t));
+        rows[count++] = row;
+    }
+    /* What came of a failed event is not counted, so that the counts add up. */
+    uint32_t offspring = ended_count - (batch->source_count - batch->failed_count);
+    uint32_t copied = LX_MIN(batch->copy_count, offspring);
+    counts->read += batch->source_count;
+    counts->failed += batch->failed_count;
+    counts->copied += copied;
+    counts->split += offspring - copied;
+    counts->delivered += count;
+    counts->dropped += ended_count - count;
+    return count;
+}
+
+/* Gives each outlet its stretch of `rows`, with `end` at its start for now. */
+static void place_outlets(lx_routes *routes) {
+    for (size_t index = 0, count = LX_ITEM_COUNT(routes->used, uint32_t); index < count; index++) {
+        const lx_route *route = route_at(routes, LX_ITEMS(routes->used, uint32_t)[index]);
+        lx_route *leader = route_at(routes, route->leader);
+        if (leader->row_count == 0 && leader->outlet_rows == 0) {
+            lx_buffer_add(&routes->used, &route->leader, sizeof(uint32_t));
+        }
+        leader->outlet_rows += route->row_count;
+    }
+    uint32_t start = 0;
+    for (size_t index = 0; index < LX_ITEM_COUNT(routes->used, uint32_t); index++) {
+        lx_route *route = route_at(routes, LX_ITEMS(routes->used, uint32_t)[index]);
+        route->end = start;
+        start += route->outlet_rows;
+    }
+}
+
+lx_status lx_routes_sort(lx_routes *routes, const lx_batch *batch, lx_counts *counts) {
+    uint32_t *sorted = (void *)lx_buffer_reserve(&routes->rows, 2 * sizeof(uint32_t) * batch->row_count);
+    if (sorted == NULL) return LX_OUT_OF_MEMORY;
+    uint32_t count = select_rows(routes, batch, sorted, counts);
+    place_outlets(routes);
+    if (routes->used.failed) return LX_OUT_OF_MEMORY;
+    if (LX_ITEM_COUNT(routes->used, uint32_t) == 1) {
+        route_at(routes, LX_ITEMS(routes->used, uint32_t)[0])->end = count;
+        return LX_OK;
+    }
+    const uint32_t *rows = memcpy(sorted + count, sorted, count * sizeof *rows);
+    for (uint32_t index = 0; index < count; index++) {
+        uint32_t leader = route_at(routes, batch->rows[rows[index]].target)->leader;
+        sorted[route_at(routes, leader)->end++] = rows[index];
+    }
+    return LX_OK;
+}

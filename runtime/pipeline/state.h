@@ -1,0 +1,100 @@
+/* A running pipeline: what its workers share, and what each has to itself.
+ *
+ * Workers take turns to claim numbered chunks, and each turns its chunk into a delivery. Deliveries are
+ * written in order of their numbers, by whichever worker completes the next one due: "the writer". */
+#ifndef LX_PIPELINE_STATE_H
+#define LX_PIPELINE_STATE_H
+
+#include "runtime/pipeline/failures.h"
+#include "runtime/pipeline/targets.h"
+#include "runtime/runner.h"
+
+/* So many of a delivery's bytes go to one sink. */
+typedef struct lx_part {
+    lx_outlet *outlet;
+    size_t length;
+} lx_part;
+
+typedef struct lx_tally {
+    lx_destination *destination;
+    uint64_t delivered;
+} lx_tally;
+
+/* What came of one chunk. */
+typedef struct lx_delivery {
+    lx_buffer bytes;
+    lx_buffer parts;    /* lx_part */
+    lx_buffer tallies;  /* lx_tally */
+    lx_buffer failures; /* see lx_failure_add */
+    lx_counts counts;
+    size_t input;
+    lx_span span;
+    uint64_t places; /* lines or events that the chunk held */
+    lx_piece piece;  /* if set, `failures` is the piece */
+    bool is_last;    /* of its input */
+    bool is_waiting; /* in the ring */
+    lx_status status;
+    lx_error error;
+} lx_delivery;
+
+typedef struct lx_worker {
+    lx_pipeline *pipeline;
+    pthread_t thread;
+    lx_runner runner;
+    lx_routes routes;
+    lx_chunk chunk;
+    const lx_source *source;
+    size_t input;
+    uint64_t number; /* of the chunk */
+    lx_delivery delivery;
+} lx_worker;
+
+struct lx_pipeline {
+    lx_instance *instance;
+    lx_pipeline_options options;
+    lx_arena arena;
+    lx_source **sources; /* each NULL once it is closed */
+    lx_targets targets;
+    lx_stop_signal stop;
+    _Atomic bool has_failed; /* so nothing more is claimed */
+    lx_worker *workers;
+    lx_report report; /* its counts are under `order_lock` */
+
+    pthread_mutex_t claim_lock;
+    size_t input; /* being read */
+    uint64_t claimed_count;
+    unsigned started_count;
+
+    pthread_mutex_t order_lock;
+    pthread_cond_t advanced, ended;
+    lx_delivery *ring;
+    size_t ring_size;
+    uint64_t due; /* the number of the next delivery to be written */
+    unsigned running_count;
+    bool has_ended;
+
+    /* The writer's. */
+    lx_failure_log failures;
+    uint64_t places_before;   /* in the input being written */
+    lx_buffer unacknowledged; /* lx_span: the newest of each stream */
+    int64_t committed_at;
+    lx_status status;
+    lx_error error;
+};
+
+/* Starts one more worker, if the pipeline may have one. Needs `claim_lock`. */
+bool lx_worker_start(lx_pipeline *pipeline);
+void lx_worker_free(lx_worker *worker);
+
+/* Waits until all earlier chunks are written. */
+void lx_wait_for_turn(const lx_worker *worker);
+/* Waits likewise, and writes what the worker has so far. */
+void lx_deliver_early(lx_worker *worker);
+/* Has the worker's delivery written in its turn, and gives the worker an empty one. */
+void lx_deliver(lx_worker *worker);
+void lx_delivery_free(lx_delivery *delivery);
+
+/* Fills in the lists of the report, once the workers have ended. */
+lx_status lx_report_complete(lx_pipeline *pipeline);
+
+#endif

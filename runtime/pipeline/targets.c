@@ -1,0 +1,289 @@
+/* A pipeline's targets: opening them, keeping them off its inputs, and writing to them. */
+#include "runtime/pipeline/targets.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "grammar/base/spelling.h"
+#include "runtime/files/files.h"
+
+enum { MOST_OPEN_FILES = 256 };
+
+static const lx_environment *environment_of(const lx_targets *targets) {
+    return &targets->instance->world.environment;
+}
+
+static lx_status check_unread(const lx_targets *targets, const lx_sink *sink, lx_error *error) {
+    for (size_t index = 0; index < targets->input_count; index++) {
+        if (!lx_is_same_file(sink->file, targets->inputs[index])) continue;
+        return lx_fail(error, LX_INVALID, "%s is an input, so it cannot be an output", sink->name);
+    }
+    if (!lx_instance_has_read(targets->instance, sink->file)) return LX_OK;
+    return lx_fail(error, LX_INVALID, "%s is the rule or one of its tables, so it cannot be an output", sink->name);
+}
+
+/* Settings may be credentials, so remote targets that have them stay apart. */
+static lx_outlet *find_twin(const lx_targets *targets, const lx_endpoint *endpoint, const lx_sink *sink) {
+    for (lx_outlet *outlet = targets->declared; outlet != NULL; outlet = outlet->next) {
+        bool is_bare = endpoint->setting_count == 0 && outlet->endpoint.setting_count == 0;
+        if (is_bare && strcmp(outlet->endpoint.uri, endpoint->uri) == 0) return outlet;
+        if (lx_is_same_file(outlet->sink->file, sink->file)) return outlet;
+    }
+    return NULL;
+}
+
+/* Gives an outlet that is open already, if the new one would be its twin. */
+static lx_status choose_outlet(lx_targets *targets, lx_outlet *fresh, lx_outlet **outlet, lx_error *error) {
+    lx_status status = fresh->endpoint.uri == NULL
+                           ? lx_standard_error_sink_open(&fresh->sink)
+                           : lx_sink_open(&fresh->endpoint, environment_of(targets), &fresh->sink, error);
+    if (status != LX_OK) return status;
+    status = check_unread(targets, fresh->sink, error);
+    *outlet = fresh->endpoint.uri == NULL ? NULL : find_twin(targets, &fresh->endpoint, fresh->sink);
+    if (status == LX_OK && *outlet != NULL && (*outlet)->sink->takes_ndjson != fresh->sink->takes_ndjson) {
+        status = lx_fail(error, LX_INVALID, "%s is named twice, with different formats", fresh->sink->name);
+    }
+    if (status == LX_OK && *outlet == NULL) {
+        *outlet = fresh;
+    } else {
+        fresh->sink->methods->close(fresh->sink);
+    }
+    return status;
+}
+
+/* The URI is copied. A refusal keeps no memory, since every event may bring another. */
+static lx_status open_outlet(lx_targets *targets, lx_endpoint endpoint, bool is_in_directory, lx_outlet **outlet,
+                             lx_error *error) {
+    size_t uri_size = endpoint.uri == NULL ? 0 : strlen(endpoint.uri) + 1;
+    lx_outlet *fresh = lx_arena_allocate(&targets->arena, sizeof *fresh + uri_size);
+    if (fresh == NULL) return LX_OUT_OF_MEMORY;
+    if (endpoint.uri != NULL) endpoint.uri = memcpy(fresh + 1, endpoint.uri, uri_size);
+    *fresh = (lx_outlet){
+        .endpoint = endpoint, .first_target = LX_ABSENT, .is_in_directory = is_in_directory, .next = targets->outlets};
+    lx_status status = choose_outlet(targets, fresh, outlet, error);
+    if (status == LX_OK && *outlet == fresh) {
+        targets->outlets = fresh;
+    } else {
+        lx_arena_shrink(&targets->arena, fresh, 0);
+    }
+    return status;
+}
+
+static lx_status add_destination(lx_targets *targets, lx_text name, lx_outlet *outlet,
+                                 lx_destination **destination) {
+    *destination = LX_NEW(&targets->arena, lx_destination, 1);
+    name.bytes = lx_arena_copy(&targets->arena, name);
+    if (*destination == NULL || name.bytes == NULL) return LX_OUT_OF_MEMORY;
+    **destination = (lx_destination){.name = name, .outlet = outlet};
+    lx_buffer_add(&targets->destinations, destination, sizeof *destination);
+    if (targets->destinations.failed || lx_dictionary_add(&targets->names, name) == LX_ABSENT) {
+        return LX_OUT_OF_MEMORY;
+    }
+    return LX_OK;
+}
+
+static lx_status declare(lx_targets *targets, lx_target target, lx_error *error) {
+    if (lx_dictionary_find(&targets->names, lx_text_of(target.name)) != LX_ABSENT) {
+        return lx_fail(error, LX_INVALID, "the target \"%s\" is declared twice", target.name);
+    }
+    lx_outlet *outlet = NULL;
+    lx_status status = target.endpoint.uri == NULL ? LX_OK : open_outlet(targets, target.endpoint, false, &outlet, error);
+    if (status != LX_OK) return status;
+    if (outlet != NULL) outlet->first_target = LX_MIN(outlet->first_target, targets->declared_count);
+    targets->declared = targets->outlets;
+    targets->declared_count++;
+    lx_destination *destination;
+    return add_destination(targets, lx_text_of(target.name), outlet, &destination);
+}
+
+static bool is_logstore(lx_text name) {
+    return lx_text_starts_with(name, LX_LITERAL("store://"));
+}
+
+static void suggest_declared(const lx_targets *targets, lx_text name, lx_error *error) {
+    lx_spelling spelling = {.written = name};
+    for (uint32_t index = 1; index < targets->declared_count; index++) {
+        lx_spelling_offer(&spelling, lx_dictionary_key(&targets->names, index));
+    }
+    lx_spelling_suggest(&spelling, error);
+}
+
+static lx_status warn_of_undeclared(const lx_targets *targets) {
+    lx_buffer names = {0};
+    lx_dictionary warned = {0};
+    lx_code_list_targets(&targets->instance->program->code, &names);
+    for (size_t index = 0; !names.failed && index < LX_ITEM_COUNT(names, lx_text); index++) {
+        lx_text name = LX_ITEMS(names, lx_text)[index];
+        if (is_logstore(name) || lx_dictionary_find(&targets->names, name) != LX_ABSENT) continue;
+        uint32_t count = lx_dictionary_count(&warned);
+        if (lx_dictionary_add(&warned, name) < count) continue;
+        lx_error warning = {0};
+        lx_error_set(&warning, "the target \"%.*s\" is not declared, so events sent to it will fail", LX_PRINT(name));
+        suggest_declared(targets, name, &warning);
+        lx_notify(environment_of(targets), "%s", warning.message);
+    }
+    lx_status status = lx_buffer_status(&names);
+    lx_buffer_free(&names);
+    lx_dictionary_free(&warned);
+    return status;
+}
+
+lx_status lx_targets_open(lx_targets *targets, lx_instance *instance, const lx_pipeline_options *options,
+                          lx_source *const *sources, lx_error *error) {
+    struct rlimit descriptors = {0};
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    *targets = (lx_targets){.instance = instance,
+                            .directory = options->target_directory,
+                            .input_count = options->input_count,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .open_limit = LX_MIN(descriptors.rlim_cur / 4 + 1, MOST_OPEN_FILES)};
+    targets->inputs = LX_NEW(&targets->arena, lx_file_identity, options->input_count);
+    targets->open_files = LX_NEW(&targets->arena, lx_outlet *, targets->open_limit);
+    if (targets->inputs == NULL || targets->open_files == NULL) return LX_OUT_OF_MEMORY;
+    for (size_t index = 0; index < options->input_count; index++) targets->inputs[index] = sources[index]->file;
+
+    lx_status status = declare(targets, (lx_target){"", options->output}, error);
+    for (size_t index = 0; status == LX_OK && index < options->target_count; index++) {
+        status = declare(targets, options->targets[index], error);
+    }
+    if (status == LX_OK) status = open_outlet(targets, options->errors, false, &targets->errors, error);
+    if (options->errors.uri != NULL) targets->declared = targets->outlets;
+    return status == LX_OK && targets->directory == NULL ? warn_of_undeclared(targets) : status;
+}
+
+void lx_targets_free(lx_targets *targets) {
+    for (lx_outlet *outlet = targets->outlets; outlet != NULL; outlet = outlet->next) {
+        outlet->sink->methods->close(outlet->sink);
+    }
+    lx_dictionary_free(&targets->names);
+    lx_buffer_free(&targets->destinations);
+    lx_arena_free(&targets->arena);
+}
+
+/* Whatever could leave the directory, hide the file or upset a terminal is written as %XX. */
+static void add_file_name(lx_buffer *path, lx_text name) {
+    for (size_t index = 0; index < name.length; index++) {
+        unsigned char byte = (unsigned char)name.bytes[index];
+        if (byte < ' ' || strchr("/\\%\x7f", byte) != NULL || (index == 0 && (byte == '.' || byte == '-'))) {
+            lx_buffer_print(path, "%%%02X", byte);
+        } else {
+            lx_buffer_add_byte(path, (char)byte);
+        }
+    }
+}
+
+static lx_status locate(const lx_targets *targets, lx_text name, lx_buffer *uri, lx_error *error) {
+    if (is_logstore(name) && name.length < PATH_MAX && memchr(name.bytes, '\0', name.length) == NULL) {
+        lx_buffer_print(uri, "%.*s", LX_PRINT(name));
+        return lx_buffer_status(uri);
+    }
+    if (targets->directory == NULL) {
+        lx_status status = lx_fail_on(error, LX_FAILED, name, "the target is not declared");
+        suggest_declared(targets, name, error);
+        return status;
+    }
+    lx_buffer_print(uri, "%s/", targets->directory);
+    size_t start = uri->length;
+    add_file_name(uri, lx_text_slice(name, 0, LX_MIN(name.length, NAME_MAX + 1)));
+    lx_buffer_add_byte(uri, '\0');
+    if (uri->length - start <= NAME_MAX + 1) return lx_buffer_status(uri);
+    return lx_fail_on(error, LX_FAILED, name, "the target's name is too long for a file");
+}
+
+static lx_status open_named(lx_targets *targets, lx_text name, const char *uri, lx_destination **destination,
+                            lx_error *error) {
+    if (lx_dictionary_count(&targets->names) >= LX_MOST_TARGETS) {
+        return lx_fail_on(error, LX_FAILED, name, "a run has at most %d targets, so there is no room for this one",
+                          LX_MOST_TARGETS);
+    }
+    /* The name is the event's, so its extension must not choose a format. */
+    bool is_file = !lx_uri_has_scheme(lx_text_of(uri));
+    lx_endpoint endpoint = {.uri = uri, .format = is_file ? LX_PLAIN_NDJSON : NULL};
+    lx_outlet *outlet;
+    lx_status status = open_outlet(targets, endpoint, is_file, &outlet, error);
+    if (status == LX_OUT_OF_MEMORY) return status;
+    if (status != LX_OK) return error->hide_values ? lx_fail(error, LX_FAILED, "the target cannot be opened") : LX_FAILED;
+    return add_destination(targets, name, outlet, destination);
+}
+
+lx_status lx_targets_find(lx_targets *targets, lx_text name, lx_destination **destination, lx_error *error) {
+    lx_status status = LX_OK;
+    pthread_mutex_lock(&targets->lock);
+    uint32_t number = lx_dictionary_find(&targets->names, name);
+    if (number != LX_ABSENT) {
+        *destination = LX_ITEMS(targets->destinations, lx_destination *)[number];
+    } else {
+        lx_buffer uri = {0};
+        status = locate(targets, name, &uri, error);
+        if (status == LX_OK) status = open_named(targets, name, uri.bytes, destination, error);
+        lx_buffer_free(&uri);
+    }
+    pthread_mutex_unlock(&targets->lock);
+    return status;
+}
+
+static lx_status note(lx_outlet *outlet, lx_status status) {
+    if (status != LX_OK) outlet->is_broken = true;
+    return status;
+}
+
+static lx_status start(lx_outlet *outlet, lx_error *error) {
+    outlet->is_started = true;
+    return outlet->sink->methods->start == NULL ? LX_OK : note(outlet, outlet->sink->methods->start(outlet->sink, error));
+}
+
+lx_status lx_targets_start(lx_targets *targets, lx_error *error) {
+    struct stat facts;
+    if (targets->directory != NULL && mkdir(targets->directory, 0777) != 0 &&
+        (errno != EEXIST || stat(targets->directory, &facts) != 0 || !S_ISDIR(facts.st_mode))) {
+        return lx_fail_errno(error, "cannot make the target directory %s", targets->directory);
+    }
+    lx_status status = LX_OK;
+    for (lx_outlet *outlet = targets->outlets; status == LX_OK && outlet != NULL; outlet = outlet->next) {
+        status = start(outlet, error);
+    }
+    return status;
+}
+
+/* Closes the file that has been open longest, if that is needed to open this one. */
+static lx_status make_room(lx_targets *targets, lx_outlet *outlet, lx_error *error) {
+    lx_outlet *oldest = targets->open_files[targets->open_next];
+    targets->open_files[targets->open_next] = outlet;
+    targets->open_next = (targets->open_next + 1) % targets->open_limit;
+    outlet->is_open = true;
+    if (oldest == NULL) return LX_OK;
+    oldest->is_open = false;
+    return note(oldest, lx_file_sink_rest(oldest->sink, error));
+}
+
+lx_status lx_targets_write(lx_targets *targets, lx_outlet *outlet, lx_text encoded, lx_span span, lx_error *error) {
+    lx_status status = outlet->is_in_directory && !outlet->is_open ? make_room(targets, outlet, error) : LX_OK;
+    if (status == LX_OK && !outlet->is_started) status = start(outlet, error);
+    if (status != LX_OK) return status;
+    outlet->is_written = true;
+    return note(outlet, outlet->sink->methods->write(outlet->sink, encoded, span, error));
+}
+
+lx_status lx_targets_commit(lx_targets *targets, lx_span span, lx_error *error) {
+    lx_status status = LX_OK;
+    for (lx_outlet *outlet = targets->outlets; status == LX_OK && outlet != NULL; outlet = outlet->next) {
+        if (!outlet->is_written) continue;
+        outlet->is_written = false;
+        if (outlet->is_in_directory && !outlet->is_open) status = make_room(targets, outlet, error);
+        if (status == LX_OK) status = note(outlet, outlet->sink->methods->commit(outlet->sink, span, error));
+    }
+    return status;
+}
+
+lx_status lx_targets_finish(lx_targets *targets, lx_error *error) {
+    lx_status first = LX_OK;
+    lx_error later = {0};
+    for (lx_outlet *outlet = targets->outlets; outlet != NULL; outlet = outlet->next) {
+        if (!outlet->is_started || outlet->is_broken) continue;
+        lx_status status = outlet->sink->methods->finish(outlet->sink, first == LX_OK ? error : &later);
+        if (first == LX_OK) first = status;
+    }
+    return first;
+}

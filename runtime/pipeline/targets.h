@@ -1,0 +1,87 @@
+/* A pipeline's targets: those declared, and those that events name as it runs. */
+#ifndef LX_TARGETS_H
+#define LX_TARGETS_H
+
+#include "runtime/pipeline/connector.h"
+#include "runtime/program.h"
+
+enum { LX_MOST_TARGETS = 65536 };
+
+/* A sink in use. Targets that name one file share one. */
+typedef struct lx_outlet {
+    lx_endpoint endpoint;
+    lx_sink *sink;
+    uint32_t first_target; /* the lowest declared one that uses it, or LX_ABSENT */
+    bool is_in_directory;  /* a file of the target directory, which is open only now and then */
+    bool is_started, is_open, is_written, is_broken; /* the writer's; `is_written` since the last commit */
+    struct lx_outlet *next;
+} lx_outlet;
+
+typedef struct lx_destination {
+    lx_text name;      /* followed by a NUL */
+    lx_outlet *outlet; /* NULL for a default target whose events are dropped */
+    uint64_t delivered;
+} lx_destination;
+
+typedef struct lx_targets {
+    lx_instance *instance;
+    const char *directory;
+    lx_file_identity *inputs;
+    size_t input_count;
+    uint32_t declared_count;       /* the default target, which is first, included */
+    lx_outlet *declared;           /* a list, which is the tail of `outlets` */
+    _Atomic(lx_outlet *) outlets;  /* newest first */
+    lx_outlet *errors;
+
+    pthread_mutex_t lock;
+    lx_arena arena;
+    lx_dictionary names;
+    lx_buffer destinations; /* lx_destination *, as numbered in `names` */
+
+    /* The writer's: the files of the directory that are open, in a ring. */
+    lx_outlet **open_files;
+    size_t open_limit, open_next;
+} lx_targets;
+
+/* Opens and checks the declared targets and the one for errors. Free `targets` whatever the status. */
+lx_status lx_targets_open(lx_targets *targets, lx_instance *instance, const lx_pipeline_options *options,
+                          lx_source *const *sources, lx_error *error);
+void lx_targets_free(lx_targets *targets);
+/* From any thread. LX_FAILED if events cannot go to a target of this name. */
+lx_status lx_targets_find(lx_targets *targets, lx_text name, lx_destination **destination, lx_error *error);
+
+/* For the writer. */
+lx_status lx_targets_start(lx_targets *targets, lx_error *error);
+lx_status lx_targets_write(lx_targets *targets, lx_outlet *outlet, lx_text encoded, lx_span span, lx_error *error);
+lx_status lx_targets_commit(lx_targets *targets, lx_span span, lx_error *error);
+/* Finishes every sink that has not failed, and gives the first error. */
+lx_status lx_targets_finish(lx_targets *targets, lx_error *error);
+
+/* A target as one worker knows it. */
+typedef struct lx_route {
+    lx_destination *destination;
+    uint32_t leader; /* the first route with the same outlet */
+    lx_scratch scratch;
+    uint32_t row_count;      /* of this batch */
+    uint32_t outlet_rows;    /* in a leader: those of all its routes */
+    uint32_t end;            /* in a leader: where they end in `rows` */
+} lx_route;
+
+/* One worker's numbering of targets, which spares it the lock, and its batch's rows sorted by outlet. */
+typedef struct lx_routes {
+    lx_targets *targets;
+    lx_dictionary names;
+    lx_buffer routes; /* lx_route, by number */
+    lx_buffer used;   /* uint32_t: the routes that the batch takes, and their leaders */
+    lx_buffer rows;   /* uint32_t */
+} lx_routes;
+
+lx_status lx_routes_init(lx_routes *routes, lx_targets *targets);
+void lx_routes_free(lx_routes *routes);
+lx_router lx_routes_router(lx_routes *routes);
+/* Sorts the rows that are to be delivered, and adds the batch's events to `counts`. */
+lx_status lx_routes_sort(lx_routes *routes, const lx_batch *batch, lx_counts *counts);
+/* Between batches. */
+void lx_routes_clear(lx_routes *routes);
+
+#endif

@@ -1,0 +1,235 @@
+/* A pipeline's thread: it claims a chunk, runs the rule over it and encodes the results. */
+#include <signal.h>
+
+#include "runtime/formats/format.h"
+#include "runtime/formats/ndjson_writer.h"
+#include "runtime/pipeline/state.h"
+
+enum { STACK_SIZE = 8 << 20, LARGEST_KEPT = 16 * LX_CHUNK_SIZE };
+
+static void bound_output(lx_worker *worker) {
+    const lx_delivery *delivery = &worker->delivery;
+    if (delivery->bytes.length + delivery->failures.length > LX_OUTPUT_SIZE) lx_deliver_early(worker);
+}
+
+static lx_status encode_route(lx_worker *worker, lx_route *route) {
+    lx_delivery *delivery = &worker->delivery;
+    lx_outlet *outlet = route->destination->outlet;
+    const uint32_t *end = LX_ITEMS(worker->routes.rows, uint32_t) + route->end;
+    for (const uint32_t *rows = end - route->outlet_rows; rows != end;) {
+        size_t start = delivery->bytes.length;
+        lx_encoding encoding = {worker->runner.batch, rows, (size_t)(end - rows), &delivery->bytes, &route->scratch};
+        lx_status status = outlet->sink->methods->encode(outlet->sink, &encoding, &delivery->error);
+        if (status != LX_OK) return status;
+        rows += encoding.row_count;
+        lx_buffer_add(&delivery->parts, &(lx_part){outlet, delivery->bytes.length - start}, sizeof(lx_part));
+        if (delivery->bytes.failed || delivery->parts.failed) return LX_OUT_OF_MEMORY;
+        bound_output(worker);
+    }
+    return LX_OK;
+}
+
+static lx_status encode_batch(lx_worker *worker) {
+    lx_routes *routes = &worker->routes;
+    lx_delivery *delivery = &worker->delivery;
+    lx_batch *batch = worker->runner.batch;
+    /* The rule is done, and what a sink decodes is bounded by what the batch holds. */
+    size_t memory_limit = batch->arena.limit;
+    batch->arena.limit = 0;
+    lx_status status = lx_routes_sort(routes, batch, &delivery->counts);
+    for (size_t index = 0; status == LX_OK && index < LX_ITEM_COUNT(routes->used, uint32_t); index++) {
+        lx_route *route = &LX_ITEMS(routes->routes, lx_route)[LX_ITEMS(routes->used, uint32_t)[index]];
+        lx_buffer_add(&delivery->tallies, &(lx_tally){route->destination, route->row_count}, sizeof(lx_tally));
+        status = encode_route(worker, route);
+    }
+    batch->arena.limit = memory_limit;
+    lx_routes_clear(routes);
+    return status == LX_OK ? lx_buffer_status(&delivery->tallies) : status;
+}
+
+static lx_status add_failure(lx_worker *worker, const lx_source_event *event) {
+    lx_failure_add(&worker->delivery.failures, event, worker->pipeline->instance->program->code.name);
+    if (worker->delivery.failures.failed) return LX_OUT_OF_MEMORY;
+    bound_output(worker);
+    return LX_OK;
+}
+
+/* The source has no text for its events, and the rule has changed their rows: read them again. */
+static lx_status add_failures_as_json(lx_worker *worker, const lx_feed *feed, lx_bookmark start, lx_arena *arena) {
+    const lx_batch *batch = worker->runner.batch;
+    uint32_t count = batch->source_count;
+    lx_failure *failures = LX_NEW(arena, lx_failure, count);
+    if (failures == NULL) return LX_OUT_OF_MEMORY;
+    for (uint32_t row = 0; row < count; row++) {
+        const lx_failure *failure = batch->sources[row].failure;
+        if (failure == NULL) continue;
+        failures[row] = (lx_failure){lx_arena_copy(arena, lx_text_of(failure->reason)), failure->position};
+        if (failures[row].reason == NULL) return LX_OUT_OF_MEMORY;
+    }
+    lx_status status = lx_runner_reread(&worker->runner, feed, start, batch->source_limit, &worker->delivery.error);
+    lx_buffer json = {0};
+    for (uint32_t row = 0; status == LX_OK && row < count; row++) {
+        if (failures[row].reason == NULL) continue;
+        lx_source_event event = batch->sources[row];
+        json.length = 0;
+        lx_ndjson_write_row(batch, &batch->rows[row], &json);
+        if (event.record.length == 0) event.record = lx_without_line_end(lx_buffer_text(&json));
+        event.failure = &failures[row];
+        status = json.failed ? LX_OUT_OF_MEMORY : add_failure(worker, &event);
+    }
+    lx_buffer_free(&json);
+    return status;
+}
+
+LX_COLD static lx_status add_failures(lx_worker *worker, const lx_feed *feed, lx_bookmark start) {
+    const lx_batch *batch = worker->runner.batch;
+    const lx_source_event *end = batch->sources + batch->source_count;
+    for (const lx_source_event *event = batch->sources; worker->source->place_name == NULL && event != end; event++) {
+        if (event->failure == NULL || event->record.length > 0) continue;
+        lx_arena arena = {0};
+        lx_status status = add_failures_as_json(worker, feed, start, &arena);
+        lx_arena_free(&arena);
+        return status;
+    }
+    for (const lx_source_event *event = batch->sources; event != end; event++) {
+        if (event->failure != NULL && add_failure(worker, event) != LX_OK) return LX_OUT_OF_MEMORY;
+    }
+    return LX_OK;
+}
+
+static lx_status decode(void *self, lx_batch *batch, lx_error *error) {
+    lx_worker *worker = self;
+    return worker->source->methods->decode(worker->source, &worker->chunk, batch, error);
+}
+
+static lx_status set_up(lx_worker *worker) {
+    if (worker->routes.targets != NULL) return worker->runner.batch == NULL ? LX_OUT_OF_MEMORY : LX_OK;
+    lx_status status = lx_routes_init(&worker->routes, &worker->pipeline->targets);
+    if (status != LX_OK) return status;
+    return lx_runner_init(&worker->runner, worker->pipeline->instance, lx_routes_router(&worker->routes));
+}
+
+static lx_status run_chunk(lx_worker *worker) {
+    lx_chunk *chunk = &worker->chunk;
+    lx_error *error = &worker->delivery.error;
+    lx_status status = set_up(worker);
+    if (status == LX_OK && worker->source->methods->load != NULL) {
+        status = worker->source->methods->load(worker->source, chunk, error);
+    }
+    lx_feed feed = {decode, worker, &chunk->bookmark};
+    while (status == LX_OK && !chunk->bookmark.is_at_end) {
+        lx_bookmark start = chunk->bookmark;
+        status = lx_runner_next(&worker->runner, &feed, error);
+        if (status == LX_OK) status = encode_batch(worker);
+        if (status == LX_OK && worker->runner.batch->failed_count > 0) status = add_failures(worker, &feed, start);
+    }
+    return status;
+}
+
+static void process(lx_worker *worker) {
+    lx_chunk *chunk = &worker->chunk;
+    lx_delivery *delivery = &worker->delivery;
+    if (chunk->piece != LX_WHOLE_RECORDS) {
+        lx_buffer spare = delivery->failures;
+        delivery->failures = chunk->bytes;
+        chunk->bytes = spare;
+        delivery->counts.read = delivery->counts.failed = chunk->piece == LX_FIRST_PIECE;
+    } else if (!chunk->is_empty) {
+        delivery->status = run_chunk(worker);
+    }
+    delivery->places = chunk->bookmark.place;
+    delivery->counts.bytes = chunk->size;
+    delivery->counts.progress = chunk->progress;
+}
+
+/* Needs `claim_lock`. False once there is nothing left to claim. */
+static bool claim(lx_worker *worker) {
+    lx_pipeline *pipeline = worker->pipeline;
+    if (pipeline->input == pipeline->options.input_count) return false;
+    lx_source *source = pipeline->sources[pipeline->input];
+    lx_chunk *chunk = &worker->chunk;
+    lx_delivery *delivery = &worker->delivery;
+    if (worker->input != pipeline->input) lx_scratch_free(&chunk->scratch);
+    *chunk = (lx_chunk){.bytes = chunk->bytes, .scratch = chunk->scratch};
+    chunk->bytes.length = 0;
+    worker->source = source;
+    worker->input = pipeline->input;
+    worker->number = pipeline->claimed_count++;
+
+    delivery->status = source->methods->claim(source, chunk, &pipeline->stop, &delivery->error);
+    delivery->input = pipeline->input;
+    delivery->span = chunk->span;
+    delivery->piece = chunk->piece;
+    delivery->is_last = chunk->is_last;
+    delivery->counts = (lx_counts){0};
+    if (chunk->is_last) pipeline->input++;
+    if (delivery->status != LX_OK) pipeline->input = pipeline->options.input_count;
+    /* Threads start as there proves to be work for them, so a short run pays for one. */
+    if (worker->number > 0 && pipeline->input < pipeline->options.input_count) lx_worker_start(pipeline);
+    return true;
+}
+
+static void end_work(lx_pipeline *pipeline) {
+    pthread_mutex_lock(&pipeline->order_lock);
+    bool is_last = --pipeline->running_count == 0;
+    pthread_mutex_unlock(&pipeline->order_lock);
+    if (!is_last) return;
+    lx_error later = {0};
+    lx_status status = lx_targets_finish(&pipeline->targets, pipeline->status == LX_OK ? &pipeline->error : &later);
+    if (pipeline->status == LX_OK) pipeline->status = status;
+    pthread_mutex_lock(&pipeline->order_lock);
+    pipeline->has_ended = true;
+    pthread_cond_signal(&pipeline->ended);
+    pthread_mutex_unlock(&pipeline->order_lock);
+}
+
+static void *work(void *self) {
+    lx_worker *worker = self;
+    lx_pipeline *pipeline = worker->pipeline;
+    /* A closed pipe or a file size limit must come back as a failed write, whatever the process does
+     * with these signals. */
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+
+    pthread_mutex_lock(&pipeline->claim_lock);
+    while (!pipeline->has_failed && claim(worker)) {
+        bool is_bulky = worker->chunk.is_bulky;
+        if (!is_bulky) pthread_mutex_unlock(&pipeline->claim_lock);
+        if (worker->delivery.status == LX_OK) process(worker);
+        if (worker->chunk.bytes.capacity > LARGEST_KEPT) lx_buffer_free(&worker->chunk.bytes);
+        if (is_bulky) lx_wait_for_turn(worker);
+        lx_deliver(worker);
+        if (!is_bulky) pthread_mutex_lock(&pipeline->claim_lock);
+    }
+    pthread_mutex_unlock(&pipeline->claim_lock);
+    end_work(pipeline);
+    return NULL;
+}
+
+bool lx_worker_start(lx_pipeline *pipeline) {
+    if (pipeline->started_count == pipeline->options.threads) return false;
+    lx_worker *worker = &pipeline->workers[pipeline->started_count];
+    worker->pipeline = pipeline;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_mutex_lock(&pipeline->order_lock);
+    bool is_started = pthread_create(&worker->thread, &attributes, work, worker) == 0;
+    pipeline->running_count += is_started;
+    pthread_mutex_unlock(&pipeline->order_lock);
+    pthread_attr_destroy(&attributes);
+    pipeline->started_count += is_started;
+    if (!is_started) pipeline->options.threads = pipeline->started_count;
+    return is_started;
+}
+
+void lx_worker_free(lx_worker *worker) {
+    lx_scratch_free(&worker->chunk.scratch);
+    lx_buffer_free(&worker->chunk.bytes);
+    lx_delivery_free(&worker->delivery);
+    lx_runner_free(&worker->runner);
+    lx_routes_free(&worker->routes);
+}

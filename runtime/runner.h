@@ -1,0 +1,36 @@
+/* One thread's way through an instance, batch by batch: what contexts and pipeline workers share. */
+#ifndef LX_RUNNER_H
+#define LX_RUNNER_H
+
+#include "runtime/formats/bookmark.h"
+#include "runtime/program.h"
+#include "vm/machine.h"
+
+/* Where events come from: `fill` adds some to an empty batch and moves `bookmark`. */
+typedef struct lx_feed {
+    lx_status (*fill)(void *self, lx_batch *batch, lx_error *error);
+    void *self;
+    lx_bookmark *bookmark;
+} lx_feed;
+
+typedef struct lx_runner {
+    lx_instance *instance;
+    lx_router router;
+    lx_machine *machine;
+    lx_batch *batch;
+    uint64_t generation; /* of the machine's binding */
+    uint32_t batch_size; /* lowered while batches pass the machine's memory limit */
+} lx_runner;
+
+/* After a failure the runner can only be freed. */
+lx_status lx_runner_init(lx_runner *runner, lx_instance *instance, lx_router router);
+void lx_runner_free(lx_runner *runner);
+
+/* Reads the feed's next events into `runner->batch` and runs the rule over them, on the instance's
+ * newest binding. */
+lx_status lx_runner_next(lx_runner *runner, const lx_feed *feed, lx_error *error);
+/* Reads at most `limit` events from `start` on, and leaves them as they arrived. */
+lx_status lx_runner_reread(lx_runner *runner, const lx_feed *feed, lx_bookmark start, uint32_t limit,
+                           lx_error *error);
+
+#endif

@@ -1,0 +1,109 @@
+/* The lx command: finds the subcommand, runs it and reports how it ended. */
+#include <errno.h>
+#include <signal.h>
+
+#include "grammar/base/spelling.h"
+#include "tools/lx/command.h"
+#include "tools/lx/terminal.h"
+
+/* In the order of the help. */
+static const command *const commands[] = {
+    &run_command,
+    &compile_command,
+    &disasm_command,
+    &check_command,
+};
+
+static lx_text first_word(const command *subject) {
+    return (lx_text){subject->name, strcspn(subject->name, " ")};
+}
+
+/* Lists the commands that start with the word `group`, or all if that is NULL. */
+static void list_commands(FILE *stream, const char *group) {
+    fprintf(stream, "Usage: lx COMMAND [ARGUMENTS]\n\nCommands:\n");
+    for (size_t index = 0; index < LX_COUNT(commands); index++) {
+        const command *subject = commands[index];
+        if (group != NULL && !lx_text_is(first_word(subject), group)) continue;
+        fprintf(stream, "  %-16s %.*s\n", subject->name, (int)strcspn(subject->summary, "\n"), subject->summary);
+    }
+    fprintf(stream, "\n`lx COMMAND --help` gives its options, and `lx --version` the version.\n");
+    if (group == NULL) fprintf(stream, "\nExample:\n  %s\n", run_command.example);
+}
+
+static bool is_help(const char *word) {
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
+}
+
+static lx_status start_command(invocation *call, const command *subject, char **words, size_t count) {
+    call->command = subject;
+    bool wants_help = false;
+    lx_status status = parse_arguments(call, words, count, &wants_help);
+    if (status != LX_OK) return status;
+    if (!wants_help) return subject->run(call);
+    print_help(subject);
+    return LX_OK;
+}
+
+static lx_status dispatch(invocation *call, char **words, size_t count) {
+    lx_spelling first = {.written = lx_text_of(words[0])};
+    lx_spelling second = {.written = lx_text_of(count > 1 ? words[1] : "")};
+    bool is_group = false;
+    for (size_t index = 0; index < LX_COUNT(commands); index++) {
+        const command *subject = commands[index];
+        lx_text word = first_word(subject);
+        lx_spelling_offer(&first, word);
+        if (!lx_text_equal(word, first.written)) continue;
+        if (subject->name[word.length] == '\0') return start_command(call, subject, words + 1, count - 1);
+        is_group = true;
+        lx_text next = lx_text_of(subject->name + word.length + 1);
+        if (lx_text_equal(next, second.written)) return start_command(call, subject, words + 2, count - 2);
+        lx_spelling_offer(&second, next);
+    }
+    if (is_group && (count == 1 || is_help(words[1]))) {
+        list_commands(count == 1 ? stderr : stdout, words[0]);
+        return count == 1 ? LX_INVALID : LX_OK;
+    }
+    const lx_spelling *wrong = is_group ? &second : &first;
+    lx_error_set(&call->error, "unknown command %s%s%s", words[0], is_group ? " " : "", is_group ? words[1] : "");
+    lx_spelling_suggest(wrong, &call->error);
+    if (wrong->best.bytes == NULL) lx_error_append(&call->error, "; see lx --help");
+    return LX_INVALID;
+}
+
+static lx_status interpret(invocation *call, char **words, size_t count) {
+    if (count == 0) {
+        list_commands(stderr, NULL);
+        return LX_INVALID;
+    }
+    if (strcmp(words[0], "--version") == 0) {
+        printf("lx %s\n", lx_version());
+        return LX_OK;
+    }
+    if (!is_help(words[0])) return dispatch(call, words, count);
+    if (count == 1) {
+        list_commands(stdout, NULL);
+        return LX_OK;
+    }
+    /* lx help run is lx run --help. */
+    memmove(words, words + 1, (count - 1) * sizeof *words);
+    words[count - 1] = "--help";
+    return dispatch(call, words, count);
+}
+
+int main(int count, char **words) {
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    /* Each line of a message then goes out in one write. */
+    setvbuf(stderr, NULL, _IOLBF, 0);
+    invocation call = {0};
+    lx_status status = interpret(&call, words + 1, count > 0 ? (size_t)count - 1 : 0);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status <= LX_FAILED) {
+        bool reader_left = errno == EPIPE;
+        status = lx_fail_errno(&call.error, "cannot write standard output");
+        if (reader_left) call.error.message[0] = '\0';
+    }
+    const char *message = lx_error_text(&call.error, status);
+    if (status > LX_FAILED && message[0] != '\0') print_error(message);
+    lx_arena_free(&call.arena);
+    return (int)LX_MIN(status, LX_IO_ERROR);
+}

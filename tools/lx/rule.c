@@ -1,0 +1,155 @@
+/* What the subcommands that take a rule share. */
+#include "tools/lx/rule.h"
+
+#include <sys/stat.h>
+
+#include "grammar/base/utf8.h"
+#include "runtime/files/io.h"
+#include "tools/lx/terminal.h"
+
+const option rule_options[] = {
+    {"expression", 'e', "TEXT", "the rule itself, in place of RULE", false},
+    {0},
+};
+
+const option environment_options[] = {
+    {"param", 0, "KEY=VALUE", "a parameter for res_local; may be repeated", true},
+    {"params", 0, "FILE", "parameters, as lines of KEY=VALUE or a JSON object", false},
+    {"data-dir", 0, "DIR", "where store:// lives (default: $LX_DATA_DIR)", false},
+    {0},
+};
+
+/* What the command offers beyond the library's own. */
+static const lx_connector *const connectors[] = {NULL};
+static const lx_loader *const loaders[] = {NULL};
+
+static lx_text trimmed(lx_text text) {
+    while (text.length > 0 && strchr(" \t\r\n", text.bytes[0]) != NULL) text = lx_text_from(text, 1);
+    while (text.length > 0 && strchr(" \t\r\n", text.bytes[text.length - 1]) != NULL) text.length--;
+    return text;
+}
+
+static lx_text unquoted(lx_text text) {
+    bool is_quoted = text.length >= 2 && (text.bytes[0] == '"' || text.bytes[0] == '\'') &&
+                     text.bytes[text.length - 1] == text.bytes[0];
+    return is_quoted ? lx_text_slice(text, 1, text.length - 1) : text;
+}
+
+static lx_status add_lines(invocation *call, const char *path, lx_text text, lx_buffer *pairs) {
+    for (size_t number = 1; text.length > 0; number++) {
+        size_t end = LX_MIN(lx_text_find(text, LX_LITERAL("\n")), text.length - 1) + 1;
+        lx_text line = trimmed(lx_text_slice(text, 0, end));
+        text = lx_text_from(text, end);
+        if (line.length == 0 || line.bytes[0] == '#') continue;
+        if (lx_text_starts_with(line, LX_LITERAL("export "))) line = lx_text_from(line, strlen("export "));
+        size_t sign = lx_text_find(line, LX_LITERAL("="));
+        if (sign == LX_NOT_FOUND || sign == 0) {
+            return lx_fail(&call->error, LX_INVALID, "%s:%zu: expected KEY=VALUE", path, number);
+        }
+        lx_pair pair = {trimmed(lx_text_slice(line, 0, sign)), unquoted(trimmed(lx_text_from(line, sign + 1)))};
+        lx_buffer_add(pairs, &pair, sizeof pair);
+    }
+    return LX_OK;
+}
+
+static void keep_fields(void *self, lx_text target, lx_event event) {
+    (void)target;
+    lx_buffer *pairs = self;
+    for (size_t index = 0; index < event.field_count; index++) {
+        lx_pair pair = event.fields[index];
+        pair.name.bytes = lx_arena_copy(pairs->arena, pair.name);
+        pair.value.bytes = lx_arena_copy(pairs->arena, pair.value);
+        pairs->failed |= pair.name.bytes == NULL || pair.value.bytes == NULL;
+        lx_buffer_add(pairs, &pair, sizeof pair);
+    }
+}
+
+/* Put on one line, the object is an event, and the empty rule hands over its fields. */
+static lx_status add_object(invocation *call, const char *path, lx_text text, lx_buffer *pairs) {
+    char *line = lx_arena_copy(&call->arena, text);
+    if (line == NULL) return LX_OUT_OF_MEMORY;
+    for (char *end = line; (end = strpbrk(end, "\r\n")) != NULL;) *end = ' ';
+    lx_program *program = NULL;
+    lx_instance *instance = NULL;
+    lx_context *context = NULL;
+    lx_status status = lx_program_compile(path, LX_LITERAL(""), NULL, &program, &call->error);
+    if (status == LX_OK) status = lx_instance_new(program, NULL, &instance, &call->error);
+    if (status == LX_OK) status = lx_context_new(instance, &(lx_receiver){.event = keep_fields, .self = pairs}, &context);
+    if (status == LX_OK) status = lx_context_push_ndjson(context, (lx_text){line, text.length});
+    lx_context_free(context);
+    lx_instance_free(instance);
+    lx_program_free(program);
+    return status == LX_FAILED ? lx_fail(&call->error, LX_INVALID, "%s is not a valid JSON object", path) : status;
+}
+
+static lx_status add_file(invocation *call, const char *path, lx_buffer *pairs) {
+    lx_buffer bytes = {.arena = &call->arena};
+    if (!lx_read_file(path, &bytes, NULL)) {
+        lx_error_set_errno(&call->error, "cannot read %s", path);
+        return LX_INVALID;
+    }
+    lx_text text = lx_text_without_mark(lx_buffer_text(&bytes));
+    if (!lx_utf8_is_valid(text)) return lx_fail(&call->error, LX_INVALID, "%s is not valid UTF-8", path);
+    bool is_json = lx_text_starts_with(trimmed(text), LX_LITERAL("{"));
+    return (is_json ? add_object : add_lines)(call, path, text, pairs);
+}
+
+lx_status read_environment(invocation *call, lx_environment *environment) {
+    lx_buffer pairs = {.arena = &call->arena};
+    const char *value = option_value(call, "params");
+    lx_status status = value == NULL ? LX_OK : add_file(call, value, &pairs);
+    for (size_t cursor = 0; status == LX_OK && (value = next_option_value(call, "param", &cursor)) != NULL;) {
+        lx_pair pair = {0};
+        status = split_option(call, "param", value, &pair);
+        lx_buffer_add(&pairs, &pair, sizeof pair);
+    }
+    *environment = (lx_environment){.parameters = LX_ITEMS(pairs, lx_pair),
+                                    .parameter_count = LX_ITEM_COUNT(pairs, lx_pair),
+                                    .data_directory = option_value(call, "data-dir"),
+                                    .connectors = connectors,
+                                    .loaders = loaders,
+                                    .notify = print_warning};
+    return status == LX_OK ? lx_buffer_status(&pairs) : status;
+}
+
+lx_status protect_parameters(invocation *call, const char *output) {
+    const char *path = option_value(call, "params");
+    struct stat ours, theirs;
+    if (path == NULL || output == NULL || stat(path, &ours) != 0 || stat(output, &theirs) != 0) return LX_OK;
+    if (!S_ISREG(ours.st_mode) || !lx_is_same_file(lx_identity_of(&ours), lx_identity_of(&theirs))) return LX_OK;
+    return lx_fail(&call->error, LX_INVALID, "%s holds the parameters, so it cannot be an output", output);
+}
+
+const char *rule_name(const invocation *call) {
+    if (option_value(call, "expression") != NULL) return "-e";
+    return call->operand_count == 0 ? NULL : call->operands[0];
+}
+
+typedef struct complaints {
+    const char *file;
+    bool shows_warnings, has_error;
+} complaints;
+
+static void complain(void *self, const lx_diagnostic *diagnostic, lx_text line) {
+    complaints *so_far = self;
+    so_far->has_error |= !diagnostic->is_warning;
+    if (so_far->shows_warnings || !diagnostic->is_warning) print_diagnostic(stderr, so_far->file, diagnostic, line);
+}
+
+lx_status load_rule(invocation *call, lx_compile_options options, lx_program **program) {
+    complaints so_far = {.file = rule_name(call), .shows_warnings = option_value(call, "quiet") == NULL};
+    *program = NULL;
+    if (so_far.file == NULL) {
+        return lx_fail(&call->error, LX_INVALID, "no rule; name its file, or give its text with -e. Example: %s",
+                       call->command->example);
+    }
+    if (options.report == NULL) {
+        options.report = complain;
+        options.self = &so_far;
+    }
+    const char *text = option_value(call, "expression");
+    lx_status status = text != NULL ? lx_program_compile(so_far.file, lx_text_of(text), &options, program, &call->error)
+                                    : lx_program_load(take_operand(call), &options, program, &call->error);
+    if (so_far.has_error) call->error.message[0] = '\0';
+    return status;
+}

@@ -1,0 +1,23 @@
+/* What the subcommands that take a rule share: its options, its environment and loading it. */
+#ifndef LX_COMMAND_RULE_H
+#define LX_COMMAND_RULE_H
+
+#include "tools/lx/command.h"
+
+/* -e; and --param, --params and --data-dir. */
+extern const option rule_options[], environment_options[];
+
+/* From `environment_options`, with every connector and loader of the command. It lives in `call`. */
+lx_status read_environment(invocation *call, lx_environment *environment);
+
+/* "-e", or the first operand; NULL if there is neither. */
+const char *rule_name(const invocation *call);
+
+/* Compiles the text of -e, or loads the first operand and takes it off. Unless `options` has a `report`,
+ * complaints are printed, warnings only without --quiet, and then `call->error` is left empty. */
+lx_status load_rule(invocation *call, lx_compile_options options, lx_program **program);
+
+/* LX_INVALID if `output` is the file of --params. */
+lx_status protect_parameters(invocation *call, const char *output);
+
+#endif

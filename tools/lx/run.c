@@ -1,0 +1,134 @@
+/* lx run: a rule over inputs, to targets. */
+#include <signal.h>
+
+#include "tools/lx/rule.h"
+#include "tools/lx/summary.h"
+#include "tools/lx/terminal.h"
+
+static const option options[] = {
+    {"output", 'o', "OUT", "the default target (default: standard output)", false},
+    {"target", 0, "NAME=OUT", "a target for e_output and e_coutput; may be repeated", true},
+    {"target-dir", 0, "DIR", "give every other target a file of its name here", false},
+    {"errors", 0, "OUT", "where failed events go (default: standard error)", false},
+    {"format", 0, "FORMAT", "of the input: ndjson, text, csv or tsv (default: by extension, else ndjson)", false},
+    {"encoding", 0, "ENCODING", "of the input, such as gbk or utf-16 (default: utf-8)", false},
+    {"multiline", 0, "PATTERN", "text records start at lines that this matches the start of", false},
+    {"output-format", 0, "FORMAT", "ndjson, csv or tsv (default: by extension, else ndjson)", false},
+    {"threads", 0, "N", "how many to use (default: the cores available)", false},
+    {"quiet", 'q', NULL, "print no summary, progress bar or advice", false},
+    {0},
+};
+
+/* A signal handler can be given nothing. */
+static _Atomic(lx_pipeline *) running;
+
+static void stop_running(int signal_number) {
+    (void)signal_number;
+    lx_pipeline *pipeline = running;
+    if (pipeline != NULL) lx_pipeline_stop(pipeline);
+}
+
+/* The first signal lets the run deliver what it has read. A second one ends the process. */
+static void stop_on_signals(lx_pipeline *pipeline) {
+    running = pipeline;
+    struct sigaction action = {.sa_handler = stop_running, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+static lx_status read_inputs(invocation *call, lx_pipeline_options *plan) {
+    plan->input_count = LX_MAX(call->operand_count, 1);
+    lx_endpoint *inputs = LX_NEW(&call->arena, lx_endpoint, plan->input_count);
+    if (inputs == NULL) return LX_OUT_OF_MEMORY;
+    for (size_t index = 0; index < plan->input_count; index++) {
+        inputs[index] = (lx_endpoint){.uri = call->operand_count == 0 ? "-" : call->operands[index],
+                                      .format = option_value(call, "format"),
+                                      .encoding = option_value(call, "encoding"),
+                                      .multiline = option_value(call, "multiline")};
+    }
+    plan->inputs = inputs;
+    return LX_OK;
+}
+
+static lx_status read_targets(invocation *call, lx_pipeline_options *plan) {
+    lx_target *targets = LX_NEW(&call->arena, lx_target, call->option_count);
+    if (targets == NULL) return LX_OUT_OF_MEMORY;
+    plan->targets = targets;
+    const char *value;
+    for (size_t cursor = 0; (value = next_option_value(call, "target", &cursor)) != NULL;) {
+        lx_pair pair;
+        if (split_option(call, "target", value, &pair) != LX_OK) return LX_INVALID;
+        if (protect_parameters(call, pair.value.bytes) != LX_OK) return LX_INVALID;
+        lx_target target = {lx_arena_copy(&call->arena, pair.name), {pair.value.bytes, .format = plan->output.format}};
+        if (target.name == NULL) return LX_OUT_OF_MEMORY;
+        targets[plan->target_count++] = target;
+    }
+    return LX_OK;
+}
+
+static lx_status read_plan(invocation *call, lx_pipeline_options *plan) {
+    const char *output = option_value(call, "output");
+    *plan = (lx_pipeline_options){
+        .output = {.uri = output == NULL ? "-" : output, .format = option_value(call, "output-format")},
+        .target_directory = option_value(call, "target-dir"),
+        .errors.uri = option_value(call, "errors")};
+    uint64_t threads = 0;
+    lx_status status = option_number(call, "threads", 1, 1024, &threads);
+    plan->threads = (unsigned)threads;
+    if (status == LX_OK) status = protect_parameters(call, output);
+    if (status == LX_OK) status = protect_parameters(call, plan->errors.uri);
+    if (status == LX_OK) status = read_inputs(call, plan);
+    return status == LX_OK ? read_targets(call, plan) : status;
+}
+
+static lx_status run_pipeline(invocation *call, lx_instance *instance, lx_pipeline_options plan) {
+    bool is_quiet = option_value(call, "quiet") != NULL;
+    stopwatch watch = start_stopwatch();
+    /* A bar would be in the way of events on the same screen. */
+    if (!is_quiet && is_terminal(stderr) && !(strcmp(plan.output.uri, "-") == 0 && is_terminal(stdout))) {
+        plan.progress = draw_progress;
+        plan.self = &watch;
+    }
+    lx_pipeline *pipeline;
+    lx_status status = lx_pipeline_new(instance, &plan, &pipeline, &call->error);
+    if (status != LX_OK) return status;
+    stop_on_signals(pipeline);
+    status = lx_pipeline_run(pipeline, &call->error);
+    running = NULL;
+    erase_progress(&watch);
+    const lx_report *report = lx_pipeline_report(pipeline);
+    if (report->reader_left) {
+        call->error.message[0] = '\0';
+    } else if (!is_quiet && (status <= LX_FAILED || report->counts.read > 0)) {
+        print_summary(report, &watch, plan.errors.uri);
+    }
+    lx_pipeline_free(pipeline);
+    return status;
+}
+
+static lx_status run(invocation *call) {
+    lx_environment environment;
+    lx_program *program = NULL;
+    lx_instance *instance = NULL;
+    lx_pipeline_options plan;
+    lx_status status = read_environment(call, &environment);
+    if (status == LX_OK) status = load_rule(call, (lx_compile_options){.environment = &environment}, &program);
+    if (status == LX_OK) status = read_plan(call, &plan);
+    if (status == LX_OK) status = lx_instance_new(program, &environment, &instance, &call->error);
+    if (status == LX_OK) status = run_pipeline(call, instance, plan);
+    lx_instance_free(instance);
+    lx_program_free(program);
+    return status;
+}
+
+const command run_command = {
+    .name = "run",
+    .operands = "RULE [INPUT...]",
+    .summary = "Run a rule over events.\n"
+               "RULE is a rule's file or a .lxb. INPUT and OUT are a path, - or a URI such as\n"
+               "store://PROJECT/LOGSTORE; INPUT defaults to standard input. Files named .gz or .zst are\n"
+               "compressed. Exit status: 0 all well, 1 some events failed, 2 wrong call or rule, 3 stopped.",
+    .example = "lx run -e 'e_keep(e_search(\"status>=500\"))' access.ndjson -o errors.ndjson",
+    .options = {options, rule_options, environment_options},
+    .run = run,
+};

@@ -1,0 +1,107 @@
+/* Telling the user how a run is going, and how it went. */
+#include "tools/lx/summary.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "grammar/base/error.h"
+#include "tools/lx/terminal.h"
+
+enum { BAR_WIDTH = 24, TARGETS_SHOWN = 20, FAILURES_SHOWN = 10 };
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+stopwatch start_stopwatch(void) {
+    return (stopwatch){.start = seconds_now()};
+}
+
+/* The cursor goes back to the start of the line, so that a failed event's line covers the bar. */
+void draw_progress(void *self, const lx_counts *counts) {
+    stopwatch *watch = self;
+    if (counts->read == 0) return;
+    watch->has_drawn_bar = true;
+    if (counts->progress_end > 0) {
+        double share = LX_MIN((double)counts->progress / (double)counts->progress_end, 1.0);
+        fputc('[', stderr);
+        for (int cell = 0; cell < BAR_WIDTH; cell++) fputc(cell < share * BAR_WIDTH ? '#' : '.', stderr);
+        fprintf(stderr, "] %3.0f%%  ", share * 100);
+    }
+    fprintf(stderr, "%" PRIu64 " events  %.0f MB/s\33[K\r", counts->read,
+            (double)counts->bytes / 1e6 / (seconds_now() - watch->start));
+    fflush(stderr);
+}
+
+void erase_progress(stopwatch *watch) {
+    if (watch->has_drawn_bar) fputs("\33[K", stderr);
+    watch->has_drawn_bar = false;
+}
+
+static void print_count(const char *label, uint64_t count) {
+    fprintf(stderr, "%-10s%12" PRIu64, label, count);
+}
+
+static void print_count_line(const char *label, uint64_t count) {
+    print_count(label, count);
+    fputc('\n', stderr);
+}
+
+static void print_targets(const lx_report *report) {
+    uint64_t left = report->counts.delivered;
+    for (size_t index = 0; index < LX_MIN(report->target_count, TARGETS_SHOWN); index++) {
+        lx_target_count target = report->targets[index];
+        print_count("delivered", target.delivered);
+        fputs("  to ", stderr);
+        print_safely(stderr, lx_text_of(target.name[0] == '\0' ? "the default target" : target.name));
+        fputc('\n', stderr);
+        left -= target.delivered;
+    }
+    if (report->target_count <= TARGETS_SHOWN) return;
+    print_count("delivered", left);
+    fprintf(stderr, "  to %zu other targets\n", report->target_count - TARGETS_SHOWN);
+}
+
+static void print_failures(const lx_report *report, const char *errors) {
+    uint64_t left = report->counts.failed;
+    fputs(left > 0 ? ink(stderr, RED) : "", stderr);
+    print_count("failed", left);
+    fputs(left > 0 ? ink(stderr, PLAIN) : "", stderr);
+    if (left > 0 && errors != NULL) fprintf(stderr, "  kept in %s", errors);
+    if (left > 0 && errors == NULL) fputs("  listed above; --errors FILE keeps them apart", stderr);
+    fputc('\n', stderr);
+    for (size_t index = 0; index < LX_MIN(report->failure_count, FAILURES_SHOWN); index++) {
+        lx_failure_group group = report->failures[index];
+        print_count("", group.count);
+        fputs(group.count > 1 ? "  like " : "  ", stderr);
+        if (group.position.line > 0) fprintf(stderr, "line %u, column %u of the rule: ", group.position.line, group.position.column);
+        print_safely(stderr, lx_text_of(group.reason));
+        fputc('\n', stderr);
+        left -= LX_MIN(group.count, left);
+    }
+    if (left == 0) return;
+    print_count("", left);
+    fputs("  for other reasons\n", stderr);
+}
+
+void print_summary(const lx_report *report, const stopwatch *watch, const char *errors) {
+    const lx_counts *counts = &report->counts;
+    double seconds = seconds_now() - watch->start, megabytes = (double)counts->bytes / 1e6;
+    print_count("read", counts->read);
+    fprintf(stderr, "  %.1f MB in %.3f s: %.0f MB/s, %.0f events/s\n", megabytes, seconds, megabytes / seconds,
+            (double)counts->read / seconds);
+    if (counts->split > 0) print_count_line("split off", counts->split);
+    if (counts->copied > 0) print_count_line("copied", counts->copied);
+    print_targets(report);
+    print_count_line("dropped", counts->dropped);
+    print_failures(report, errors);
+    for (size_t index = 0; index < report->absent_field_count; index++) {
+        lx_absent_field field = report->absent_fields[index];
+        lx_error warning = {0};
+        lx_error_set(&warning, "the rule reads the field \"%s\", but no event had it", field.name);
+        if (field.nearest != NULL) lx_error_append(&warning, "; did you mean \"%s\"?", field.nearest);
+        print_warning(NULL, warning.message);
+    }
+}

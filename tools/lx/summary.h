@@ -1,0 +1,19 @@
+/* Telling the user how a run is going, and how it went. All of it goes to standard error. */
+#ifndef LX_SUMMARY_H
+#define LX_SUMMARY_H
+
+#include "runtime/lx.h"
+
+typedef struct stopwatch {
+    double start;
+    bool has_drawn_bar;
+} stopwatch;
+
+stopwatch start_stopwatch(void);
+/* Suits a pipeline's `progress`, with a stopwatch as `self`. For terminals. */
+void draw_progress(void *self, const lx_counts *counts);
+void erase_progress(stopwatch *watch);
+/* `errors` names where the failed events went, or is NULL for standard error. */
+void print_summary(const lx_report *report, const stopwatch *watch, const char *errors);
+
+#endif

@@ -1,0 +1,85 @@
+/* Messages for people. */
+#include "tools/lx/terminal.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+#include <utf8proc.h>
+
+#include "grammar/base/utf8.h"
+
+/* A longer line is shown only around the caret. */
+enum { CHARACTERS_BEFORE = 100, CHARACTERS_AFTER = 60 };
+
+bool is_terminal(FILE *stream) {
+    const char *kind = getenv("TERM");
+    return isatty(fileno(stream)) && (kind == NULL || strcmp(kind, "dumb") != 0);
+}
+
+const char *ink(FILE *stream, colour wanted) {
+    static const char *const sequences[] = {[PLAIN] = "\33[0m",   [BOLD] = "\33[1m",   [FAINT] = "\33[2m",
+                                            [RED] = "\33[1;31m", [GREEN] = "\33[32m", [YELLOW] = "\33[1;33m"};
+    const char *refusal = getenv("NO_COLOR");
+    return (refusal == NULL || refusal[0] == '\0') && is_terminal(stream) ? sequences[wanted] : "";
+}
+
+static bool is_control(uint32_t character) {
+    return (character < ' ' && character != '\t') || (character >= 0x7F && character < 0xA0);
+}
+
+void print_safely(FILE *stream, lx_text text) {
+    for (size_t offset = 0; offset < text.length;) {
+        uint32_t character = lx_utf8_next(text, &offset);
+        char bytes[4];
+        fwrite(bytes, 1, lx_utf8_encode(is_control(character) ? 0xFFFD : character, bytes), stream);
+    }
+}
+
+static void print_labelled(const char *label, colour wanted, const char *message) {
+    flockfile(stderr);
+    /* A progress bar may be on the line. */
+    if (is_terminal(stderr)) fputs("\r\33[K", stderr);
+    fprintf(stderr, "lx: %s%s:%s ", ink(stderr, wanted), label, ink(stderr, PLAIN));
+    print_safely(stderr, lx_text_of(message));
+    fputc('\n', stderr);
+    funlockfile(stderr);
+}
+
+void print_error(const char *message) {
+    print_labelled("error", RED, message);
+}
+
+void print_warning(void *unused, const char *message) {
+    (void)unused;
+    print_labelled("warning", YELLOW, message);
+}
+
+static size_t skip_characters(lx_text line, size_t offset, size_t count) {
+    for (; count > 0 && offset < line.length; count--) lx_utf8_next(line, &offset);
+    return offset;
+}
+
+static void print_excerpt(FILE *stream, lx_position position, lx_text line) {
+    size_t before = position.column > 0 ? position.column - 1 : 0, hidden = before - LX_MIN(before, CHARACTERS_BEFORE);
+    size_t start = skip_characters(line, 0, hidden), caret = skip_characters(line, start, before - hidden);
+    size_t end = skip_characters(line, caret, CHARACTERS_AFTER);
+    fprintf(stream, "%5u | %s", position.line, start > 0 ? "..." : "");
+    print_safely(stream, lx_text_slice(line, start, end));
+    fprintf(stream, "%s\n      | %s", end < line.length ? "..." : "", start > 0 ? "   " : "");
+    for (size_t offset = start; offset < caret;) {
+        uint32_t character = lx_utf8_next(line, &offset);
+        int width = is_control(character) ? 1 : utf8proc_charwidth((utf8proc_int32_t)character);
+        fprintf(stream, "%*s", width, character == '\t' ? "\t" : "");
+    }
+    fprintf(stream, "%s^%s\n", ink(stream, GREEN), ink(stream, PLAIN));
+}
+
+void print_diagnostic(FILE *stream, const char *file, const lx_diagnostic *diagnostic, lx_text line) {
+    lx_position position = diagnostic->position;
+    fprintf(stream, "%s%s:", ink(stream, BOLD), file);
+    if (position.line > 0) fprintf(stream, "%u:%u:", position.line, position.column);
+    fprintf(stream, " %s%s:%s ", ink(stream, diagnostic->is_warning ? YELLOW : RED),
+            diagnostic->is_warning ? "warning" : "error", ink(stream, PLAIN));
+    print_safely(stream, lx_text_of(diagnostic->message));
+    fputc('\n', stream);
+    if (position.line > 0) print_excerpt(stream, position, line);
+}

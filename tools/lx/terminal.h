@@ -1,0 +1,25 @@
+/* Messages for people: colour, errors, warnings, and complaints about a rule. */
+#ifndef LX_TERMINAL_H
+#define LX_TERMINAL_H
+
+#include <stdio.h>
+
+#include "grammar/base/types.h"
+
+typedef enum colour { PLAIN, BOLD, FAINT, RED, GREEN, YELLOW } colour;
+
+/* Whether `stream` is a terminal that understands escape sequences. */
+bool is_terminal(FILE *stream);
+/* The sequence that switches to a colour; empty unless `stream` is a terminal and NO_COLOR is unset. */
+const char *ink(FILE *stream, colour wanted);
+/* Prints text that came from data, with control characters made harmless. */
+void print_safely(FILE *stream, lx_text text);
+
+/* One line on standard error. */
+void print_error(const char *message);
+/* The same; it suits lx_environment's `notify`. */
+void print_warning(void *unused, const char *message);
+/* File, line, column and message, then the rule's line with a caret. */
+void print_diagnostic(FILE *stream, const char *file, const lx_diagnostic *diagnostic, lx_text line);
+
+#endif
