@@ -65,7 +65,8 @@ static lx_status hand_over_lines(lx_context *context, const lx_batch *batch) {
     for (uint32_t row = batch->first_row; row != LX_NO_ROW;) {
         uint32_t target = LX_DROPPED;
         size_t count = 0;
-        for (output->length = 0; row != LX_NO_ROW && output->length < LX_CHUNK_SIZE; row = batch->rows[row].next) {
+        for (output->length = 0; row != LX_NO_ROW && output->length < LX_CHUNK_SIZE;
+             row = batch->rows[row].next) {
             const lx_row *event = &batch->rows[row];
             if (!lx_row_is_delivered(batch, event)) continue;
             if (count > 0 && event->target != target) break;
@@ -100,8 +101,8 @@ static void hand_over_failures(lx_context *context, const lx_batch *batch) {
     for (uint32_t index = 0; context->receiver.failure != NULL && index < batch->source_count; index++) {
         const lx_source_event *source = &batch->sources[index];
         if (source->failure == NULL) continue;
-        lx_failed_event failure = {context->places_before + source->place, source->record, source->failure->reason,
-                                   source->failure->position};
+        lx_failed_event failure = {context->places_before + source->place, source->record,
+                                   source->failure->reason, source->failure->position};
         context->receiver.failure(context->receiver.self, &failure);
     }
 }
@@ -111,7 +112,8 @@ static lx_status hand_over(lx_context *context, lx_batch *batch) {
     lx_status status = context->receiver.lines == NULL ? LX_OK : hand_over_lines(context, batch);
     if (context->receiver.event == NULL) return status;
     for (uint32_t row = batch->first_row; row != LX_NO_ROW && status == LX_OK; row = batch->rows[row].next) {
-        if (lx_row_is_delivered(batch, &batch->rows[row])) status = hand_over_event(context, batch, &batch->rows[row]);
+        if (lx_row_is_delivered(batch, &batch->rows[row]))
+            status = hand_over_event(context, batch, &batch->rows[row]);
     }
     return status;
 }
@@ -204,7 +206,8 @@ static lx_status fill_from_events(void *self, lx_batch *batch, lx_error *error) 
     lx_context *context = self;
     lx_bookmark *bookmark = &context->bookmark;
     lx_status status = LX_OK;
-    while (status == LX_OK && bookmark->place < context->event_count && batch->source_count < batch->source_limit) {
+    while (status == LX_OK && bookmark->place < context->event_count &&
+           batch->source_count < batch->source_limit) {
         lx_event event = context->events[bookmark->place++];
         status = add_event(batch, lx_batch_add_source(batch, LX_LITERAL(""), bookmark->place), event);
     }

@@ -3,8 +3,8 @@
 
 #include "runtime/program.h"
 
-lx_status lx_instance_new(const lx_program *program, const lx_environment *environment, lx_instance **instance,
-                          lx_error *error) {
+lx_status lx_instance_new(const lx_program *program, const lx_environment *environment,
+                          lx_instance **instance, lx_error *error) {
     *instance = NULL;
     lx_instance *fresh = calloc(1, sizeof *fresh);
     if (fresh == NULL) return LX_OUT_OF_MEMORY;

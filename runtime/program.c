@@ -51,7 +51,8 @@ static lx_status build(lx_program *program, const char *name, lx_text rule, cons
                                       .source = rule,
                                       .host = &program->world.host,
                                       .embed_resources = options != NULL && options->embed_resources,
-                                      .report = options != NULL && options->report != NULL ? report_with_line : NULL,
+                                      .report = options != NULL && options->report != NULL ? report_with_line
+                                                                                           : NULL,
                                       .self = &to};
         status = lx_compile_image(&compilation, &program->bytes, error);
     }
@@ -78,8 +79,8 @@ lx_status lx_program_compile(const char *name, lx_text rule, const lx_compile_op
     return keep_or_free(build(*program, name, rule, options, error), program);
 }
 
-static lx_status load(lx_program *program, const char *path, int descriptor, const lx_compile_options *options,
-                      lx_error *error) {
+static lx_status load(lx_program *program, const char *path, int descriptor,
+                      const lx_compile_options *options, lx_error *error) {
     struct stat facts;
     if (fstat(descriptor, &facts) != 0) return lx_fail_errno(error, "cannot read the rule %s", path);
     if (S_ISREG(facts.st_mode) && lx_world_note_file(&program->world, lx_identity_of(&facts)) != LX_OK) {
@@ -120,7 +121,8 @@ lx_status lx_program_load(const char *path, const lx_compile_options *options, l
 lx_status lx_program_save(const lx_program *program, const char *path, lx_error *error) {
     struct stat facts;
     if (stat(path, &facts) == 0 && lx_world_has_read((lx_world *)&program->world, lx_identity_of(&facts))) {
-        return lx_fail(error, LX_INVALID, "%s is the rule or one of its tables, so it cannot be the output", path);
+        return lx_fail(error, LX_INVALID, "%s is the rule or one of its tables, so it cannot be the output",
+                       path);
     }
     return lx_replace_file(path, program->image, error);
 }

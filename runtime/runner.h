@@ -30,7 +30,7 @@ void lx_runner_free(lx_runner *runner);
  * newest binding. */
 lx_status lx_runner_next(lx_runner *runner, const lx_feed *feed, lx_error *error);
 /* Reads at most `limit` events from `start` on, and leaves them as they arrived. */
-lx_status lx_runner_reread(lx_runner *runner, const lx_feed *feed, lx_bookmark start, uint32_t limit,
-                           lx_error *error);
+lx_status lx_runner_read(lx_runner *runner, const lx_feed *feed, lx_bookmark start, uint32_t limit,
+                         lx_error *error);
 
 #endif

@@ -25,7 +25,8 @@ lx_compression lx_compression_of(lx_text *path) {
     if (dot == NULL) return LX_UNCOMPRESSED;
     lx_text extension = lx_text_from(*path, (size_t)(dot - path->bytes));
     bool is_gzip = lx_text_is_ignoring_case(extension, ".gz");
-    bool is_zstd = lx_text_is_ignoring_case(extension, ".zst") || lx_text_is_ignoring_case(extension, ".zstd");
+    bool is_zstd =
+        lx_text_is_ignoring_case(extension, ".zst") || lx_text_is_ignoring_case(extension, ".zstd");
     if (!is_gzip && !is_zstd) return LX_UNCOMPRESSED;
     path->length -= extension.length;
     return is_gzip ? LX_GZIP : LX_ZSTD;
@@ -41,8 +42,8 @@ lx_compressor *lx_compressor_new(lx_arena *arena, lx_compression compression) {
     lx_compressor *compressor = LX_NEW(arena, lx_compressor, 1);
     if (compressor == NULL || !lx_arena_own(arena, release_compressor, compressor)) return NULL;
     if (compression == LX_GZIP) {
-        int result =
-            deflateInit2(&compressor->gzip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY, Z_DEFAULT_STRATEGY);
+        int result = deflateInit2(&compressor->gzip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY,
+                                  Z_DEFAULT_STRATEGY);
         return result == Z_OK ? compressor : NULL;
     }
     compressor->zstd = ZSTD_createCCtx();
@@ -54,7 +55,8 @@ lx_compressor *lx_compressor_new(lx_arena *arena, lx_compression compression) {
 lx_status lx_compress(lx_compressor *compressor, lx_text plain, lx_buffer *output) {
     z_stream *gzip = &compressor->gzip;
     if (compressor->zstd == NULL) deflateReset(gzip);
-    size_t room = compressor->zstd != NULL ? ZSTD_compressBound(plain.length) : deflateBound(gzip, plain.length);
+    size_t room =
+        compressor->zstd != NULL ? ZSTD_compressBound(plain.length) : deflateBound(gzip, plain.length);
     char *end = room > UINT32_MAX ? NULL : lx_buffer_reserve(output, room);
     if (end == NULL) return LX_OUT_OF_MEMORY;
     if (compressor->zstd != NULL) {
@@ -81,7 +83,8 @@ static void release_decompressor(void *object) {
 lx_decompressor *lx_decompressor_new(lx_arena *arena, lx_compression compression) {
     lx_decompressor *decompressor = LX_NEW(arena, lx_decompressor, 1);
     if (decompressor == NULL || !lx_arena_own(arena, release_decompressor, decompressor)) return NULL;
-    if (compression == LX_GZIP) return inflateInit2(&decompressor->gzip, GZIP_WINDOW) == Z_OK ? decompressor : NULL;
+    if (compression == LX_GZIP)
+        return inflateInit2(&decompressor->gzip, GZIP_WINDOW) == Z_OK ? decompressor : NULL;
     decompressor->zstd = ZSTD_createDCtx();
     return decompressor->zstd == NULL ? NULL : decompressor;
 }
@@ -106,7 +109,8 @@ static lx_status step_gzip(lx_decompressor *decompressor, ZSTD_inBuffer *input, 
 static lx_status step_zstd(lx_decompressor *decompressor, ZSTD_inBuffer *input, ZSTD_outBuffer *output,
                            lx_error *error) {
     size_t result = ZSTD_decompressStream(decompressor->zstd, output, input);
-    if (ZSTD_isError(result)) return lx_fail(error, LX_IO_ERROR, "not valid zstd (%s)", ZSTD_getErrorName(result));
+    if (ZSTD_isError(result))
+        return lx_fail(error, LX_IO_ERROR, "not valid zstd (%s)", ZSTD_getErrorName(result));
     decompressor->is_inside_frame = result != 0;
     return LX_OK;
 }
@@ -117,7 +121,8 @@ lx_status lx_decompress(lx_decompressor *decompressor, lx_text *input, size_t ro
     if (plain.dst == NULL) return LX_OUT_OF_MEMORY;
     while (input->length > 0 || decompressor->is_inside_frame) {
         ZSTD_inBuffer packed = {input->bytes, LX_MIN(input->length, LARGEST_STEP), 0};
-        lx_status status = (decompressor->zstd != NULL ? step_zstd : step_gzip)(decompressor, &packed, &plain, error);
+        lx_status status =
+            (decompressor->zstd != NULL ? step_zstd : step_gzip)(decompressor, &packed, &plain, error);
         if (status != LX_OK) return status;
         *input = lx_text_from(*input, packed.pos);
         if (plain.pos > 0 || input->length == 0) break;

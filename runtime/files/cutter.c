@@ -31,7 +31,8 @@ static lx_status begin(lx_cutter *cutter, lx_chunk *chunk, lx_error *error) {
     lx_format *format = &cutter->format;
     lx_text text = lx_text_without_mark(start);
     if (status != LX_OK) return status;
-    if (format->methods->begin != NULL && !format->methods->begin(format, text, is_all, &status, error)) return LX_OK;
+    if (format->methods->begin != NULL && !format->methods->begin(format, text, is_all, &status, error))
+        return LX_OK;
     if (status != LX_OK) return status;
     cutter->has_begun = true;
     text = lx_text_from(text, format->header_size);
@@ -56,7 +57,8 @@ static size_t find_cut(lx_cutter *cutter, lx_text text) {
         cutter->scanned = text.length;
         return after_last_line(text, scanned);
     }
-    for (size_t length; (length = format->methods->find_end(format, lx_text_from(text, cut), &scanned)) != 0;) {
+    for (size_t length;
+         (length = format->methods->find_end(format, lx_text_from(text, cut), &scanned)) != 0;) {
         cut += length;
         scanned -= length;
     }
@@ -113,7 +115,8 @@ static lx_status hand_over(lx_cutter *cutter, lx_chunk *chunk, size_t cut) {
     chunk->is_bulky = cut > BULKY_SIZE;
     chunk->is_empty = cut == 0;
     chunk->bytes.length = cut;
-    if (chunk->piece != LX_WHOLE_RECORDS) chunk->bookmark.place += lx_count_lines(lx_text_slice(text, 0, cut));
+    if (chunk->piece != LX_WHOLE_RECORDS)
+        chunk->bookmark.place += lx_count_lines(lx_text_slice(text, 0, cut));
     if (chunk->piece == LX_LAST_PIECE && cut > 0 && text.bytes[cut - 1] == '\n') chunk->bytes.length--;
     return lx_buffer_status(&cutter->pending);
 }

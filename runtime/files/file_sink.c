@@ -46,7 +46,8 @@ static packer *packer_in(lx_scratch *scratch, lx_compression compression) {
 static lx_status add_lines(lx_encoding *encoding, lx_buffer *output) {
     const lx_batch *batch = encoding->batch;
     size_t count = 0;
-    for (size_t limit = output->length + LX_OUTPUT_SIZE; count < encoding->row_count && output->length < limit;) {
+    for (size_t limit = output->length + LX_OUTPUT_SIZE;
+         count < encoding->row_count && output->length < limit;) {
         lx_ndjson_write_row(batch, &batch->rows[encoding->rows[count++]], output);
     }
     encoding->row_count = count;
@@ -62,7 +63,8 @@ static lx_status encode(const lx_sink *sink, lx_encoding *encoding, lx_error *er
     if (own == NULL) return LX_OUT_OF_MEMORY;
     own->plain.length = 0;
     lx_status status = add_lines(encoding, &own->plain);
-    return status == LX_OK ? lx_compress(own->compressor, lx_buffer_text(&own->plain), encoding->output) : status;
+    return status == LX_OK ? lx_compress(own->compressor, lx_buffer_text(&own->plain), encoding->output)
+                           : status;
 }
 
 /* Appending keeps two writers of one file from overwriting each other. */
@@ -98,15 +100,16 @@ static lx_status write_bytes(file_sink *file, lx_text bytes, lx_error *error) {
 static lx_status write_encoded(lx_sink *sink, lx_text encoded, lx_span span, lx_error *error) {
     (void)span;
     file_sink *file = (file_sink *)sink;
-    return file->csv != NULL ? lx_csv_writer_add(file->csv, encoded, error) : write_bytes(file, encoded, error);
+    return file->csv != NULL ? lx_csv_writer_add(file->csv, encoded, error)
+                             : write_bytes(file, encoded, error);
 }
 
 static lx_status commit(lx_sink *sink, lx_span span, lx_error *error) {
     (void)span;
     file_sink *file = (file_sink *)sink;
     if (file->csv != NULL) {
-        return lx_fail(error, LX_INVALID, "%s: CSV is written when the input ends, so this input needs NDJSON",
-                       sink->name);
+        return lx_fail(error, LX_INVALID,
+                       "%s: CSV is written when the input ends, so this input needs NDJSON", sink->name);
     }
     lx_status status = open_file(file, 0, error);
     /* A pipe or a terminal has nothing to make durable. */
@@ -163,14 +166,16 @@ static bool identify_new(const char *path, lx_file_identity *identity) {
     const char *parent = dirname(folder), *slash = strrchr(path, '/');
     struct stat facts;
     if (stat(parent, &facts) != 0 || access(parent, W_OK) != 0) return false;
-    *identity = (lx_file_identity){facts.st_dev, lx_hash_seeded(lx_text_of(slash == NULL ? path : slash + 1), facts.st_ino)};
+    *identity = (lx_file_identity){
+        facts.st_dev, lx_hash_seeded(lx_text_of(slash == NULL ? path : slash + 1), facts.st_ino)};
     return true;
 }
 
 static lx_status examine(file_sink *file, lx_error *error) {
     struct stat facts;
     bool exists = file->path == NULL ? fstat(file->descriptor, &facts) == 0 : stat(file->path, &facts) == 0;
-    if (!exists && errno == ENOENT && file->path != NULL && identify_new(file->path, &file->sink.file)) return LX_OK;
+    if (!exists && errno == ENOENT && file->path != NULL && identify_new(file->path, &file->sink.file))
+        return LX_OK;
     if (!exists || (file->path != NULL && access(file->path, W_OK) != 0)) {
         return lx_fail_errno(error, "cannot write %s", file->sink.name);
     }
@@ -186,7 +191,8 @@ static lx_status choose_encoding(file_sink *file, const lx_endpoint *endpoint, l
     lx_format_name format;
     lx_status status = lx_format_choose(endpoint, path, &format, error);
     if (status != LX_OK) return status;
-    if (format == LX_PLAIN_TEXT) return lx_fail(error, LX_INVALID, "the output formats are ndjson, csv and tsv");
+    if (format == LX_PLAIN_TEXT)
+        return lx_fail(error, LX_INVALID, "the output formats are ndjson, csv and tsv");
     file->sink.takes_ndjson = format == LX_NDJSON && file->compression == LX_UNCOMPRESSED;
     if (format == LX_NDJSON) return LX_OK;
     file->csv = lx_csv_writer_new(format == LX_TSV ? '\t' : ',');
@@ -197,8 +203,9 @@ static file_sink *new_sink(const char *name, const char *path, int descriptor) {
     static const lx_sink_methods methods = {start, encode, write_encoded, commit, finish, close_sink};
     file_sink *file = malloc(sizeof *file);
     if (file == NULL) return NULL;
-    *file = (file_sink){
-        .sink = {.methods = &methods, .name = name, .takes_ndjson = true}, .path = path, .descriptor = descriptor};
+    *file = (file_sink){.sink = {.methods = &methods, .name = name, .takes_ndjson = true},
+                        .path = path,
+                        .descriptor = descriptor};
     return file;
 }
 

@@ -76,8 +76,8 @@ static lx_status load(const lx_source *source, lx_chunk *chunk, lx_error *error)
     size_t size = chunk->ticket[0];
     if (lx_buffer_reserve(bytes, size) == NULL) return LX_OUT_OF_MEMORY;
     while (bytes->length < size) {
-        ssize_t count = pread(file->cutter.stream.descriptor, bytes->bytes + bytes->length, size - bytes->length,
-                              (off_t)(chunk->span.start + bytes->length));
+        ssize_t count = pread(file->cutter.stream.descriptor, bytes->bytes + bytes->length,
+                              size - bytes->length, (off_t)(chunk->span.start + bytes->length));
         if (count == 0) return lx_fail(error, LX_IO_ERROR, "%s shrank while it was being read", source->name);
         if (count < 0 && errno != EINTR) return lx_fail_errno(error, "cannot read %s", source->name);
         if (count > 0) bytes->length += (size_t)count;
@@ -88,7 +88,8 @@ static lx_status load(const lx_source *source, lx_chunk *chunk, lx_error *error)
 static lx_status decode(const lx_source *source, lx_chunk *chunk, lx_batch *batch, lx_error *error) {
     (void)error;
     const lx_format *format = &((const file_source *)source)->cutter.format;
-    return format->methods->decode(format, &chunk->scratch, lx_buffer_text(&chunk->bytes), &chunk->bookmark, batch);
+    return format->methods->decode(format, &chunk->scratch, lx_buffer_text(&chunk->bytes), &chunk->bookmark,
+                                   batch);
 }
 
 static void close_source(lx_source *source) {
@@ -121,8 +122,8 @@ static lx_status choose_decoding(file_source *file, lx_error *error) {
 static lx_status examine(file_source *file, lx_error *error) {
     const char *path = file->endpoint->uri;
     struct stat facts;
-    bool is_readable =
-        is_standard_input(file) ? fstat(STDIN_FILENO, &facts) == 0 : stat(path, &facts) == 0 && access(path, R_OK) == 0;
+    bool is_readable = is_standard_input(file) ? fstat(STDIN_FILENO, &facts) == 0
+                                               : stat(path, &facts) == 0 && access(path, R_OK) == 0;
     if (!is_readable) return lx_fail_errno(error, "cannot read %s", file->source.name);
     if (S_ISDIR(facts.st_mode)) {
         return lx_fail(error, LX_INVALID, "%s is a folder; name the files in it", file->source.name);
@@ -134,10 +135,11 @@ static lx_status examine(file_source *file, lx_error *error) {
     return LX_OK;
 }
 
-lx_status lx_file_source_open(const lx_endpoint *endpoint, const lx_environment *environment, lx_source **source,
-                              lx_error *error) {
+lx_status lx_file_source_open(const lx_endpoint *endpoint, const lx_environment *environment,
+                              lx_source **source, lx_error *error) {
     (void)environment;
-    static const lx_source_methods methods = {.claim = claim, .load = load, .decode = decode, .close = close_source};
+    static const lx_source_methods methods = {
+        .claim = claim, .load = load, .decode = decode, .close = close_source};
     file_source *file = malloc(sizeof *file);
     if (file == NULL) return LX_OUT_OF_MEMORY;
     *file = (file_source){.source = {.methods = &methods, .name = endpoint->uri, .place_name = "line"},

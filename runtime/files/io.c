@@ -33,7 +33,8 @@ bool lx_read_file(const char *path, lx_buffer *content, lx_file_identity *file) 
     if (descriptor < 0) return false;
     struct stat facts;
     bool is_read = fstat(descriptor, &facts) == 0 && lx_read_all(descriptor, content);
-    if (is_read && file != NULL) *file = S_ISREG(facts.st_mode) ? lx_identity_of(&facts) : (lx_file_identity){0};
+    if (is_read && file != NULL)
+        *file = S_ISREG(facts.st_mode) ? lx_identity_of(&facts) : (lx_file_identity){0};
     int cause = errno;
     close(descriptor);
     errno = cause;

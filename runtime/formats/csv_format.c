@@ -20,8 +20,8 @@ static size_t count_filled(const lx_csv_record *record) {
     return count;
 }
 
-static lx_status read_first_row(const table_layout *layout, lx_text text, lx_arena *arena, lx_csv_reader *reader,
-                                lx_csv_record *row) {
+static lx_status read_first_row(const table_layout *layout, lx_text text, lx_arena *arena,
+                                lx_csv_reader *reader, lx_csv_record *row) {
     lx_csv_dialect dialect = layout->dialect;
     if (layout->detects_separator) lx_csv_detect_separator(text, &dialect);
     *reader = lx_csv_reader_of(text, dialect, arena, lx_simd_best());
@@ -42,7 +42,8 @@ static lx_status name_columns(lx_format *format, const lx_csv_record *header, lx
         if (number == LX_ABSENT) return LX_OUT_OF_MEMORY;
         if (number == column) continue;
         return lx_fail_on(error, LX_IO_ERROR, lx_buffer_text(&name),
-                          "the first row must name the fields, but columns %" PRIu32 " and %" PRIu32 " have one name",
+                          "the first row must name the fields, but columns %" PRIu32 " and %" PRIu32
+                          " have one name",
                           number + 1, column + 1);
     }
     return LX_OK;
@@ -51,14 +52,16 @@ static lx_status name_columns(lx_format *format, const lx_csv_record *header, lx
 static lx_status check_header(const lx_csv_record *header, const lx_csv_record *next, lx_error *error) {
     if (header->is_unclosed) return lx_fail(error, LX_IO_ERROR, "a quote in the header row is never closed");
     if (!lx_utf8_is_valid(header->text)) {
-        return lx_fail(error, LX_IO_ERROR, "the header row is not valid UTF-8; name the encoding with --encoding");
+        return lx_fail(error, LX_IO_ERROR,
+                       "the header row is not valid UTF-8; name the encoding with --encoding");
     }
     /* One name above a row of several, which the separator of the header does not explain. */
     if (count_filled(header) != 1 || count_filled(next) < 2) return LX_OK;
-    return lx_fail_on(error, LX_IO_ERROR, header->text,
-                      "the first row must name the fields, but has one cell and the next has %zu; if it is a title, "
-                      "remove it",
-                      next->count);
+    return lx_fail_on(
+        error, LX_IO_ERROR, header->text,
+        "the first row must name the fields, but has one cell and the next has %zu; if it is a title, "
+        "remove it",
+        next->count);
 }
 
 static bool read_header(lx_format *format, lx_text text, bool is_all, lx_arena *arena, lx_status *status,
@@ -67,11 +70,13 @@ static bool read_header(lx_format *format, lx_text text, bool is_all, lx_arena *
     lx_csv_reader reader, next_reader;
     lx_csv_record header = {0}, next = {0};
     *status = read_first_row(layout, text, arena, &reader, &header);
-    if (*status == LX_OK) *status = read_first_row(layout, lx_text_from(text, reader.offset), arena, &next_reader, &next);
+    if (*status == LX_OK)
+        *status = read_first_row(layout, lx_text_from(text, reader.offset), arena, &next_reader, &next);
     if (*status != LX_OK) return true;
     /* Waiting for the next row delays no event, and shows that the header is whole. */
     lx_text rest = next_reader.text;
-    if (!is_all && (next.count == 0 || lx_csv_complete_length(rest, next_reader.dialect, reader.simd) < next_reader.offset)) {
+    if (!is_all && (next.count == 0 ||
+                    lx_csv_complete_length(rest, next_reader.dialect, reader.simd) < next_reader.offset)) {
         return false;
     }
     layout->dialect = reader.dialect;
@@ -101,13 +106,14 @@ LX_COLD static lx_status fail_row(lx_batch *batch, uint32_t row, const lx_csv_re
     if (record->is_unclosed) {
         lx_error_set(&reason, "a quote opened in this row is never closed");
     } else {
-        lx_error_set(&reason, "the row has %zu cells, and the header has %zu", record->count, record->capacity);
+        lx_error_set(&reason, "the row has %zu cells, and the header has %zu", record->count,
+                     record->capacity);
     }
     return lx_batch_fail(batch, row, reason.message, (lx_position){0});
 }
 
-static lx_status add_row(const table_layout *layout, const lx_name *names, const lx_csv_record *record, uint64_t place,
-                         lx_batch *batch) {
+static lx_status add_row(const table_layout *layout, const lx_name *names, const lx_csv_record *record,
+                         uint64_t place, lx_batch *batch) {
     uint32_t row = lx_batch_add_source(batch, record->text, place);
     if (LX_UNLIKELY(record->is_unclosed || record->has_surplus_text || record->count < layout->width)) {
         return fail_row(batch, row, record);
@@ -139,7 +145,8 @@ static lx_status decode(const lx_format *format, lx_scratch *scratch, lx_text te
     lx_csv_record record = {.capacity = lx_dictionary_count(&layout->names)};
     record.cells = LX_NEW(&batch->arena, lx_text, record.capacity);
     if (names == NULL || record.cells == NULL) return LX_OUT_OF_MEMORY;
-    lx_csv_reader reader = lx_csv_reader_of(lx_text_from(text, bookmark->offset), layout->dialect, &batch->arena, batch->simd);
+    lx_csv_reader reader =
+        lx_csv_reader_of(lx_text_from(text, bookmark->offset), layout->dialect, &batch->arena, batch->simd);
     while (lx_csv_has_more(&reader) && batch->source_count < batch->source_limit) {
         size_t start = reader.offset;
         if (lx_csv_read(&reader, &record) != LX_OK) return LX_OUT_OF_MEMORY;
@@ -147,7 +154,8 @@ static lx_status decode(const lx_format *format, lx_scratch *scratch, lx_text te
             /* The stray quote fails its own line, and not all that follow. */
             lx_text line = lx_line_at(reader.text, start);
             record.text = lx_without_line_end(line);
-            reader = lx_csv_reader_of(lx_text_from(reader.text, start + line.length), reader.dialect, reader.arena, reader.simd);
+            reader = lx_csv_reader_of(lx_text_from(reader.text, start + line.length), reader.dialect,
+                                      reader.arena, reader.simd);
         }
         uint64_t place = ++bookmark->place;
         if (!record.is_plain) bookmark->place += lx_count_lines(record.text);

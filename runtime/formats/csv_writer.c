@@ -64,12 +64,14 @@ lx_status lx_csv_writer_encode(lx_encoding *encoding) {
     lx_batch *batch = encoding->batch;
     lx_buffer *output = encoding->output;
     size_t count = 0;
-    for (size_t limit = output->length + LX_OUTPUT_SIZE; count < encoding->row_count && output->length < limit;) {
+    for (size_t limit = output->length + LX_OUTPUT_SIZE;
+         count < encoding->row_count && output->length < limit;) {
         const lx_row *row = &batch->rows[encoding->rows[count++]];
         for (lx_field *field = row->fields; field != row->fields + row->count; field++) {
             if (field->name == LX_NO_NAME) continue;
             lx_text value = LX_LITERAL("");
-            if (lx_field_is_present(field) && lx_field_text(batch, field, &value) != LX_OK) return LX_OUT_OF_MEMORY;
+            if (lx_field_is_present(field) && lx_field_text(batch, field, &value) != LX_OK)
+                return LX_OUT_OF_MEMORY;
             add_counted(output, lx_name_text(&batch->names, field->name));
             add_counted(output, value);
         }
@@ -87,7 +89,8 @@ static bool looks_like_formula(lx_text cell) {
     if (first != '+' && first != '-') return first == '=' || first == '@' || first == '\t' || first == '\r';
     for (size_t index = 1; index < cell.length; index++) {
         char byte = lx_ascii_lower(cell.bytes[index]), previous = lx_ascii_lower(cell.bytes[index - 1]);
-        bool is_exponent = (byte == 'e' && lx_is_digit(previous)) || ((byte == '-' || byte == '+') && previous == 'e');
+        bool is_exponent =
+            (byte == 'e' && lx_is_digit(previous)) || ((byte == '-' || byte == '+') && previous == 'e');
         if (!lx_is_digit(byte) && byte != '.' && !is_exponent) return true;
     }
     return false;
@@ -171,9 +174,9 @@ lx_status lx_csv_writer_add(lx_csv_writer *writer, lx_text encoded, lx_error *er
     while (encoded.length > 0) {
         spooled_row row = {0};
         if (arrange_row(writer, &encoded, &row) != LX_OK) return LX_OUT_OF_MEMORY;
-        fwrite_unlocked(&row, sizeof row, 1, writer->spool);
-        fwrite_unlocked(lx_buffer_text(&writer->text).bytes, 1, writer->text.length, writer->spool);
-        if (ferror_unlocked(writer->spool)) return fail_spool(error);
+        fwrite(&row, sizeof row, 1, writer->spool);
+        fwrite(lx_buffer_text(&writer->text).bytes, 1, writer->text.length, writer->spool);
+        if (ferror(writer->spool)) return fail_spool(error);
     }
     return LX_OK;
 }
@@ -187,14 +190,15 @@ static void add_header(lx_csv_writer *writer) {
     uint32_t count = lx_dictionary_count(&writer->columns);
     for (uint32_t column = 0; column < count + writer->has_extra; column++) {
         if (column > 0) lx_buffer_add_byte(&writer->text, writer->separator);
-        add_cell(writer, column < count ? lx_dictionary_key(&writer->columns, column) : LX_LITERAL(EXTRA_COLUMN));
+        add_cell(writer,
+                 column < count ? lx_dictionary_key(&writer->columns, column) : LX_LITERAL(EXTRA_COLUMN));
     }
     end_line(writer, 0);
 }
 
 static void add_from_spool(lx_csv_writer *writer, size_t length) {
     char *end = lx_buffer_reserve(&writer->text, length);
-    if (end != NULL) writer->text.length += fread_unlocked(end, 1, length, writer->spool);
+    if (end != NULL) writer->text.length += fread(end, 1, length, writer->spool);
 }
 
 lx_status lx_csv_writer_read(lx_csv_writer *writer, lx_text *text, lx_error *error) {
@@ -209,7 +213,7 @@ lx_status lx_csv_writer_read(lx_csv_writer *writer, lx_text *text, lx_error *err
     size_t column_count = (size_t)lx_dictionary_count(&writer->columns) + writer->has_extra;
     spooled_row row;
     while (!writer->text.failed && writer->text.length < LX_OUTPUT_SIZE &&
-           fread_unlocked(&row, sizeof row, 1, writer->spool) == 1) {
+           fread(&row, sizeof row, 1, writer->spool) == 1) {
         size_t start = writer->text.length;
         add_from_spool(writer, row.length);
         for (size_t column = LX_MAX(row.cell_count, 1); column < column_count; column++) {
@@ -219,5 +223,5 @@ lx_status lx_csv_writer_read(lx_csv_writer *writer, lx_text *text, lx_error *err
         end_line(writer, start);
     }
     *text = lx_buffer_text(&writer->text);
-    return ferror_unlocked(writer->spool) ? fail_spool(error) : lx_buffer_status(&writer->text);
+    return ferror(writer->spool) ? fail_spool(error) : lx_buffer_status(&writer->text);
 }

@@ -34,7 +34,8 @@ lx_status lx_format_init(lx_format *format, lx_format_name name, const char *mul
 size_t lx_count_lines(lx_text text) {
     size_t count = 0;
     const char *end = text.bytes + text.length;
-    for (const char *next = text.bytes; (next = memchr(next, '\n', (size_t)(end - next))) != NULL; next++) count++;
+    for (const char *next = text.bytes; (next = memchr(next, '\n', (size_t)(end - next))) != NULL; next++)
+        count++;
     return count;
 }
 

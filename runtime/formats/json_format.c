@@ -17,7 +17,8 @@ static line_decoder *decoder_in(lx_scratch *scratch) {
     line_decoder *decoder = LX_NEW(&scratch->arena, line_decoder, 1);
     if (decoder == NULL) return NULL;
     decoder->reader = lx_ndjson_reader_new();
-    if (decoder->reader == NULL || !lx_arena_own(&scratch->arena, release_reader, decoder->reader)) return NULL;
+    if (decoder->reader == NULL || !lx_arena_own(&scratch->arena, release_reader, decoder->reader))
+        return NULL;
     scratch->state = decoder;
     return decoder;
 }
@@ -38,8 +39,8 @@ lx_status lx_decode_ndjson(lx_scratch *scratch, lx_text text, lx_bookmark *bookm
     return status;
 }
 
-static lx_status decode_lines(const lx_format *format, lx_scratch *scratch, lx_text text, lx_bookmark *bookmark,
-                              lx_batch *batch) {
+static lx_status decode_lines(const lx_format *format, lx_scratch *scratch, lx_text text,
+                              lx_bookmark *bookmark, lx_batch *batch) {
     (void)format;
     return lx_decode_ndjson(scratch, text, bookmark, batch);
 }
@@ -141,7 +142,8 @@ static void add_as_line(lx_buffer *lines, lx_text document) {
         } else if (is_space(byte)) {
             continue;
         } else {
-            if (index > 0 && is_space(document.bytes[index - 1]) && is_word(end[-1]) && is_word(byte)) *end++ = ' ';
+            if (index > 0 && is_space(document.bytes[index - 1]) && is_word(end[-1]) && is_word(byte))
+                *end++ = ' ';
             state.in_string = byte == '"';
         }
         *end++ = byte;
@@ -163,7 +165,8 @@ static lx_status decode_documents(const lx_format *format, lx_scratch *scratch, 
         lx_text document = lx_text_slice(text, has_document ? state.start : text.length, bookmark->offset);
         bookmark->place += lx_count_lines(lx_text_slice(text, from, bookmark->offset - document.length));
         if (!has_document) break;
-        originals[count++] = (lx_source_event){.record = lx_without_line_end(document), .place = bookmark->place + 1};
+        originals[count++] =
+            (lx_source_event){.record = lx_without_line_end(document), .place = bookmark->place + 1};
         bookmark->place += lx_count_lines(document);
         add_as_line(&lines, document);
     }
@@ -200,7 +203,8 @@ static size_t find_telling_byte(lx_text start, const char **signs) {
 
 static bool choose_layout(lx_format *format, lx_text start, bool is_all, lx_status *status, lx_error *error) {
     (void)error;
-    static const lx_format_methods documents = {.find_end = find_end, .end = check_end, .decode = decode_documents};
+    static const lx_format_methods documents = {
+        .find_end = find_end, .end = check_end, .decode = decode_documents};
     const char *signs;
     size_t telling = find_telling_byte(start, &signs);
     if (telling == start.length) return is_all;

@@ -15,8 +15,8 @@ static lx_status add_content(lx_batch *batch, uint32_t row, lx_name name, lx_tex
     return LX_OK;
 }
 
-static lx_status decode_lines(const lx_format *format, lx_scratch *scratch, lx_text text, lx_bookmark *bookmark,
-                              lx_batch *batch) {
+static lx_status decode_lines(const lx_format *format, lx_scratch *scratch, lx_text text,
+                              lx_bookmark *bookmark, lx_batch *batch) {
     (void)format, (void)scratch;
     lx_name name = lx_reader_name(batch, LX_LITERAL("content"));
     if (name == LX_NO_NAME) return LX_OUT_OF_MEMORY;
@@ -48,7 +48,8 @@ static size_t find_next_start(lx_format *format, lx_text text, size_t *scanned) 
         if (line.bytes[line.length - 1] != '\n') break;
         *scanned += line.length;
         bool is_start = false;
-        if (offset > 0 && test_line(pattern, pattern->scratch, line, &is_start, &error) == LX_OK && is_start) {
+        if (offset > 0 && test_line(pattern, pattern->scratch, line, &is_start, &error) == LX_OK &&
+            is_start) {
             return offset;
         }
     }
@@ -107,13 +108,14 @@ static lx_status add_record(const multiline *pattern, lx_regex_scratch *scratch,
     return add_content(batch, row, name, content);
 }
 
-static lx_status decode_records(const lx_format *format, lx_scratch *scratch, lx_text text, lx_bookmark *bookmark,
-                                lx_batch *batch) {
+static lx_status decode_records(const lx_format *format, lx_scratch *scratch, lx_text text,
+                                lx_bookmark *bookmark, lx_batch *batch) {
     if (scratch->state == NULL) scratch->state = new_regex_scratch(&scratch->arena);
     lx_name name = lx_reader_name(batch, LX_LITERAL("content"));
     if (scratch->state == NULL || name == LX_NO_NAME) return LX_OUT_OF_MEMORY;
     while (bookmark->offset < text.length && batch->source_count < batch->source_limit) {
-        if (add_record(format->state, scratch->state, text, bookmark, batch, name) != LX_OK) return LX_OUT_OF_MEMORY;
+        if (add_record(format->state, scratch->state, text, bookmark, batch, name) != LX_OK)
+            return LX_OUT_OF_MEMORY;
     }
     bookmark->is_at_end = bookmark->offset == text.length;
     return lx_fail_invalid_text(batch);
@@ -135,7 +137,8 @@ lx_status lx_text_format_init(lx_format *format, const char *start_pattern, lx_e
     pattern->scratch = new_regex_scratch(&format->arena);
     if (pattern->scratch == NULL) return LX_OUT_OF_MEMORY;
     lx_preparation preparation = {.arena = &format->arena, .error = error, .simd = lx_simd_best()};
-    lx_status status = lx_regex_compile(&preparation, lx_text_of(start_pattern), LX_REGEX_START, &pattern->start);
+    lx_status status =
+        lx_regex_compile(&preparation, lx_text_of(start_pattern), LX_REGEX_START, &pattern->start);
     if (status != LX_OK) lx_error_add_context(error, "the multiline pattern");
     return status;
 }

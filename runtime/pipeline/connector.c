@@ -10,7 +10,8 @@ static const lx_connector files = {"", lx_file_source_open, lx_file_sink_open};
 static lx_text scheme_of(lx_text uri) {
     size_t length = 0;
     while (length < uri.length && uri.bytes[length] != ':' && uri.bytes[length] != '/') length++;
-    return (lx_text){uri.bytes, lx_text_starts_with(lx_text_from(uri, length), LX_LITERAL("://")) ? length : 0};
+    return (lx_text){uri.bytes,
+                     lx_text_starts_with(lx_text_from(uri, length), LX_LITERAL("://")) ? length : 0};
 }
 
 bool lx_uri_has_scheme(lx_text uri) {

@@ -23,14 +23,15 @@ static lx_status write_contents(lx_pipeline *pipeline, const lx_delivery *delive
     const char *bytes = delivery->bytes.bytes;
     for (size_t index = 0; index < LX_ITEM_COUNT(delivery->parts, lx_part); index++) {
         lx_part part = LX_ITEMS(delivery->parts, lx_part)[index];
-        lx_status status =
-            lx_targets_write(&pipeline->targets, part.outlet, (lx_text){bytes, part.length}, delivery->span, error);
+        lx_status status = lx_targets_write(&pipeline->targets, part.outlet, (lx_text){bytes, part.length},
+                                            delivery->span, error);
         if (status != LX_OK) return status;
         bytes += part.length;
     }
     lx_origin origin = {pipeline->sources[delivery->input], pipeline->places_before, delivery->span};
     lx_text failures = lx_buffer_text(&delivery->failures);
-    if (delivery->piece == LX_WHOLE_RECORDS) return lx_failure_log_write(&pipeline->failures, origin, failures, error);
+    if (delivery->piece == LX_WHOLE_RECORDS)
+        return lx_failure_log_write(&pipeline->failures, origin, failures, error);
     return lx_failure_log_write_piece(&pipeline->failures, origin, delivery->piece, failures, error);
 }
 

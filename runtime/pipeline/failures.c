@@ -87,10 +87,12 @@ static lx_status write_batch(lx_failure_log *log, lx_span span, lx_error *error)
     lx_status status = LX_OK;
     for (size_t done = 0; status == LX_OK && done < log->batch.row_count;) {
         log->encoded.length = 0;
-        lx_encoding encoding = {&log->batch, rows + done, log->batch.row_count - done, &log->encoded, &log->encoding};
+        lx_encoding encoding = {&log->batch, rows + done, log->batch.row_count - done, &log->encoded,
+                                &log->encoding};
         status = outlet->sink->methods->encode(outlet->sink, &encoding, error);
         if (status == LX_OK) status = lx_buffer_status(&log->encoded);
-        if (status == LX_OK) status = lx_targets_write(log->targets, outlet, lx_buffer_text(&log->encoded), span, error);
+        if (status == LX_OK)
+            status = lx_targets_write(log->targets, outlet, lx_buffer_text(&log->encoded), span, error);
         done += encoding.row_count;
     }
     return status;
@@ -101,8 +103,8 @@ static lx_status write_as_rows(lx_failure_log *log, lx_span span, lx_error *erro
     log->has_batch = true;
     for (lx_bookmark bookmark = {0}; status == LX_OK && !bookmark.is_at_end;) {
         status = lx_batch_reset(&log->batch);
-        log->batch.arena.limit = 0;
-        if (status == LX_OK) status = lx_decode_ndjson(&log->reading, lx_buffer_text(&log->lines), &bookmark, &log->batch);
+        if (status == LX_OK)
+            status = lx_decode_ndjson(&log->reading, lx_buffer_text(&log->lines), &bookmark, &log->batch);
         if (status != LX_OK) break;
         lx_batch_seal(&log->batch);
         status = write_batch(log, span, error);
@@ -124,7 +126,8 @@ static lx_status write_lines(lx_failure_log *log, lx_span span, lx_error *error)
 static void begin_line(lx_failure_log *log, const lx_source *source, uint64_t place) {
     lx_buffer_add_string(&log->lines, "{\"input\":");
     lx_json_add_any_string(&log->lines, lx_text_of(source->name));
-    lx_buffer_print(&log->lines, ",\"%s\":%" PRIu64, source->place_name == NULL ? "event" : source->place_name, place);
+    lx_buffer_print(&log->lines, ",\"%s\":%" PRIu64,
+                    source->place_name == NULL ? "event" : source->place_name, place);
 }
 
 lx_status lx_failure_log_write(lx_failure_log *log, lx_origin origin, lx_text failures, lx_error *error) {

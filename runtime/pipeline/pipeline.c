@@ -19,8 +19,8 @@ static lx_status open_sources(lx_pipeline *pipeline, lx_error *error) {
     bool is_size_known = true;
     for (size_t index = 0; index < pipeline->options.input_count; index++) {
         lx_source *source;
-        lx_status status =
-            lx_source_open(&pipeline->options.inputs[index], &pipeline->instance->world.environment, &source, error);
+        lx_status status = lx_source_open(&pipeline->options.inputs[index],
+                                          &pipeline->instance->world.environment, &source, error);
         if (status != LX_OK) return status;
         pipeline->sources[index] = source;
         pipeline->report.counts.progress_end += source->extent;
@@ -33,13 +33,15 @@ static lx_status open_sources(lx_pipeline *pipeline, lx_error *error) {
 static lx_status set_up(lx_pipeline *pipeline, lx_error *error) {
     lx_pipeline_options *options = &pipeline->options;
     if (pipeline->stop.descriptor < 0) return lx_fail_errno(error, "cannot start the run");
-    if (options->threads > MOST_THREADS) return lx_fail(error, LX_INVALID, "a run has at most %d threads", MOST_THREADS);
+    if (options->threads > MOST_THREADS)
+        return lx_fail(error, LX_INVALID, "a run has at most %d threads", MOST_THREADS);
     if (options->threads == 0) options->threads = available_cores();
     size_t ring_size = (size_t)2 * options->threads + 4;
     pipeline->workers = LX_NEW(&pipeline->arena, lx_worker, options->threads);
     pipeline->ring = LX_NEW(&pipeline->arena, lx_delivery, ring_size);
     pipeline->sources = LX_NEW(&pipeline->arena, lx_source *, options->input_count);
-    if (pipeline->workers == NULL || pipeline->ring == NULL || pipeline->sources == NULL) return LX_OUT_OF_MEMORY;
+    if (pipeline->workers == NULL || pipeline->ring == NULL || pipeline->sources == NULL)
+        return LX_OUT_OF_MEMORY;
     pipeline->ring_size = ring_size;
     pipeline->failures.targets = &pipeline->targets;
     lx_status status = open_sources(pipeline, error);
@@ -76,7 +78,8 @@ static void report_progress_until_ended(lx_pipeline *pipeline) {
         next.tv_nsec = (next.tv_nsec + PROGRESS_NANOSECONDS) % SECOND;
         if (pipeline->options.progress == NULL) {
             pthread_cond_wait(&pipeline->ended, &pipeline->order_lock);
-        } else if (pthread_cond_clockwait(&pipeline->ended, &pipeline->order_lock, CLOCK_MONOTONIC, &next) != 0) {
+        } else if (pthread_cond_clockwait(&pipeline->ended, &pipeline->order_lock, CLOCK_MONOTONIC, &next) !=
+                   0) {
             lx_counts counts = pipeline->report.counts;
             pthread_mutex_unlock(&pipeline->order_lock);
             pipeline->options.progress(pipeline->options.self, &counts);
@@ -95,7 +98,8 @@ lx_status lx_pipeline_run(lx_pipeline *pipeline, lx_error *error) {
     pthread_mutex_unlock(&pipeline->claim_lock);
     if (!is_started) return lx_fail(error, LX_IO_ERROR, "cannot start a thread");
     report_progress_until_ended(pipeline);
-    for (unsigned index = 0; index < pipeline->started_count; index++) pthread_join(pipeline->workers[index].thread, NULL);
+    for (unsigned index = 0; index < pipeline->started_count; index++)
+        pthread_join(pipeline->workers[index].thread, NULL);
 
     status = lx_report_complete(pipeline);
     if (pipeline->status != LX_OK) {
@@ -119,10 +123,12 @@ const lx_report *lx_pipeline_report(const lx_pipeline *pipeline) {
 
 void lx_pipeline_free(lx_pipeline *pipeline) {
     if (pipeline == NULL) return;
-    for (unsigned index = 0; index < pipeline->started_count; index++) lx_worker_free(&pipeline->workers[index]);
+    for (unsigned index = 0; index < pipeline->started_count; index++)
+        lx_worker_free(&pipeline->workers[index]);
     for (size_t index = 0; index < pipeline->ring_size; index++) lx_delivery_free(&pipeline->ring[index]);
     for (size_t index = 0; pipeline->sources != NULL && index < pipeline->options.input_count; index++) {
-        if (pipeline->sources[index] != NULL) pipeline->sources[index]->methods->close(pipeline->sources[index]);
+        if (pipeline->sources[index] != NULL)
+            pipeline->sources[index]->methods->close(pipeline->sources[index]);
     }
     lx_failure_log_free(&pipeline->failures);
     lx_targets_free(&pipeline->targets);

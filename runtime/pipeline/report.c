@@ -14,8 +14,10 @@ static lx_status list_targets(lx_pipeline *pipeline) {
     bool has_other_target = false;
     for (size_t index = 0; index < count; index++) {
         const lx_destination *destination = LX_ITEMS(targets->destinations, lx_destination *)[index];
-        if (destination->outlet == NULL || (index >= targets->declared_count && destination->delivered == 0)) continue;
-        counts[pipeline->report.target_count++] = (lx_target_count){destination->name.bytes, destination->delivered};
+        if (destination->outlet == NULL || (index >= targets->declared_count && destination->delivered == 0))
+            continue;
+        counts[pipeline->report.target_count++] =
+            (lx_target_count){destination->name.bytes, destination->delivered};
         pipeline->report.reader_left |= destination->outlet->sink->reader_left;
         has_other_target |= !destination->outlet->sink->reader_left;
     }
@@ -54,7 +56,8 @@ static lx_status list_absent_fields(lx_pipeline *pipeline, const lx_names *names
     if (fields == NULL) return LX_OUT_OF_MEMORY;
     lx_report *report = &pipeline->report;
     report->absent_fields = fields;
-    for (lx_name name = 0; name < lx_names_count(names) && report->absent_field_count < MOST_ABSENT_FIELDS; name++) {
+    for (lx_name name = 0; name < lx_names_count(names) && report->absent_field_count < MOST_ABSENT_FIELDS;
+         name++) {
         lx_text text = lx_name_text(names, name);
         if (!lx_name_entry_of(names, name)->wanted || was_seen(pipeline, text)) continue;
         lx_text nearest = nearest_seen(pipeline, text);
@@ -71,7 +74,8 @@ lx_status lx_report_complete(lx_pipeline *pipeline) {
     report->failures = LX_ITEMS(pipeline->failures.groups, lx_failure_group);
     report->failure_count = LX_ITEM_COUNT(pipeline->failures.groups, lx_failure_group);
     lx_status status = list_targets(pipeline);
-    for (unsigned worker = 0; status == LX_OK && report->counts.read > 0 && worker < pipeline->started_count; worker++) {
+    for (unsigned worker = 0; status == LX_OK && report->counts.read > 0 && worker < pipeline->started_count;
+         worker++) {
         const lx_names *names = names_of(pipeline, worker);
         if (names != NULL) return list_absent_fields(pipeline, names);
     }

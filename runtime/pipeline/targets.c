@@ -21,7 +21,8 @@ static lx_status check_unread(const lx_targets *targets, const lx_sink *sink, lx
         return lx_fail(error, LX_INVALID, "%s is an input, so it cannot be an output", sink->name);
     }
     if (!lx_instance_has_read(targets->instance, sink->file)) return LX_OK;
-    return lx_fail(error, LX_INVALID, "%s is the rule or one of its tables, so it cannot be an output", sink->name);
+    return lx_fail(error, LX_INVALID, "%s is the rule or one of its tables, so it cannot be an output",
+                   sink->name);
 }
 
 /* Settings may be credentials, so remote targets that have them stay apart. */
@@ -54,14 +55,16 @@ static lx_status choose_outlet(lx_targets *targets, lx_outlet *fresh, lx_outlet 
 }
 
 /* The URI is copied. A refusal keeps no memory, since every event may bring another. */
-static lx_status open_outlet(lx_targets *targets, lx_endpoint endpoint, bool is_in_directory, lx_outlet **outlet,
-                             lx_error *error) {
+static lx_status open_outlet(lx_targets *targets, lx_endpoint endpoint, bool is_in_directory,
+                             lx_outlet **outlet, lx_error *error) {
     size_t uri_size = endpoint.uri == NULL ? 0 : strlen(endpoint.uri) + 1;
     lx_outlet *fresh = lx_arena_allocate(&targets->arena, sizeof *fresh + uri_size);
     if (fresh == NULL) return LX_OUT_OF_MEMORY;
     if (endpoint.uri != NULL) endpoint.uri = memcpy(fresh + 1, endpoint.uri, uri_size);
-    *fresh = (lx_outlet){
-        .endpoint = endpoint, .first_target = LX_ABSENT, .is_in_directory = is_in_directory, .next = targets->outlets};
+    *fresh = (lx_outlet){.endpoint = endpoint,
+                         .first_target = LX_ABSENT,
+                         .is_in_directory = is_in_directory,
+                         .next = targets->outlets};
     lx_status status = choose_outlet(targets, fresh, outlet, error);
     if (status == LX_OK && *outlet == fresh) {
         targets->outlets = fresh;
@@ -89,7 +92,8 @@ static lx_status declare(lx_targets *targets, lx_target target, lx_error *error)
         return lx_fail(error, LX_INVALID, "the target \"%s\" is declared twice", target.name);
     }
     lx_outlet *outlet = NULL;
-    lx_status status = target.endpoint.uri == NULL ? LX_OK : open_outlet(targets, target.endpoint, false, &outlet, error);
+    lx_status status =
+        target.endpoint.uri == NULL ? LX_OK : open_outlet(targets, target.endpoint, false, &outlet, error);
     if (status != LX_OK) return status;
     if (outlet != NULL) outlet->first_target = LX_MIN(outlet->first_target, targets->declared_count);
     targets->declared = targets->outlets;
@@ -120,7 +124,8 @@ static lx_status warn_of_undeclared(const lx_targets *targets) {
         uint32_t count = lx_dictionary_count(&warned);
         if (lx_dictionary_add(&warned, name) < count) continue;
         lx_error warning = {0};
-        lx_error_set(&warning, "the target \"%.*s\" is not declared, so events sent to it will fail", LX_PRINT(name));
+        lx_error_set(&warning, "the target \"%.*s\" is not declared, so events sent to it will fail",
+                     LX_PRINT(name));
         suggest_declared(targets, name, &warning);
         lx_notify(environment_of(targets), "%s", warning.message);
     }
@@ -142,7 +147,8 @@ lx_status lx_targets_open(lx_targets *targets, lx_instance *instance, const lx_p
     targets->inputs = LX_NEW(&targets->arena, lx_file_identity, options->input_count);
     targets->open_files = LX_NEW(&targets->arena, lx_outlet *, targets->open_limit);
     if (targets->inputs == NULL || targets->open_files == NULL) return LX_OUT_OF_MEMORY;
-    for (size_t index = 0; index < options->input_count; index++) targets->inputs[index] = sources[index]->file;
+    for (size_t index = 0; index < options->input_count; index++)
+        targets->inputs[index] = sources[index]->file;
 
     lx_status status = declare(targets, (lx_target){"", options->output}, error);
     for (size_t index = 0; status == LX_OK && index < options->target_count; index++) {
@@ -195,8 +201,8 @@ static lx_status locate(const lx_targets *targets, lx_text name, lx_buffer *uri,
 static lx_status open_named(lx_targets *targets, lx_text name, const char *uri, lx_destination **destination,
                             lx_error *error) {
     if (lx_dictionary_count(&targets->names) >= LX_MOST_TARGETS) {
-        return lx_fail_on(error, LX_FAILED, name, "a run has at most %d targets, so there is no room for this one",
-                          LX_MOST_TARGETS);
+        return lx_fail_on(error, LX_FAILED, name,
+                          "a run has at most %d targets, so there is no room for this one", LX_MOST_TARGETS);
     }
     /* The name is the event's, so its extension must not choose a format. */
     bool is_file = !lx_uri_has_scheme(lx_text_of(uri));
@@ -204,7 +210,8 @@ static lx_status open_named(lx_targets *targets, lx_text name, const char *uri, 
     lx_outlet *outlet;
     lx_status status = open_outlet(targets, endpoint, is_file, &outlet, error);
     if (status == LX_OUT_OF_MEMORY) return status;
-    if (status != LX_OK) return error->hide_values ? lx_fail(error, LX_FAILED, "the target cannot be opened") : LX_FAILED;
+    if (status != LX_OK)
+        return error->hide_values ? lx_fail(error, LX_FAILED, "the target cannot be opened") : LX_FAILED;
     return add_destination(targets, name, outlet, destination);
 }
 
@@ -231,7 +238,9 @@ static lx_status note(lx_outlet *outlet, lx_status status) {
 
 static lx_status start(lx_outlet *outlet, lx_error *error) {
     outlet->is_started = true;
-    return outlet->sink->methods->start == NULL ? LX_OK : note(outlet, outlet->sink->methods->start(outlet->sink, error));
+    return outlet->sink->methods->start == NULL
+               ? LX_OK
+               : note(outlet, outlet->sink->methods->start(outlet->sink, error));
 }
 
 lx_status lx_targets_start(lx_targets *targets, lx_error *error) {
@@ -258,8 +267,10 @@ static lx_status make_room(lx_targets *targets, lx_outlet *outlet, lx_error *err
     return note(oldest, lx_file_sink_rest(oldest->sink, error));
 }
 
-lx_status lx_targets_write(lx_targets *targets, lx_outlet *outlet, lx_text encoded, lx_span span, lx_error *error) {
-    lx_status status = outlet->is_in_directory && !outlet->is_open ? make_room(targets, outlet, error) : LX_OK;
+lx_status lx_targets_write(lx_targets *targets, lx_outlet *outlet, lx_text encoded, lx_span span,
+                           lx_error *error) {
+    lx_status status =
+        outlet->is_in_directory && !outlet->is_open ? make_room(targets, outlet, error) : LX_OK;
     if (status == LX_OK && !outlet->is_started) status = start(outlet, error);
     if (status != LX_OK) return status;
     outlet->is_written = true;

@@ -28,9 +28,9 @@ typedef struct lx_targets {
     const char *directory;
     lx_file_identity *inputs;
     size_t input_count;
-    uint32_t declared_count;       /* the default target, which is first, included */
-    lx_outlet *declared;           /* a list, which is the tail of `outlets` */
-    _Atomic(lx_outlet *) outlets;  /* newest first */
+    uint32_t declared_count;      /* the default target, which is first, included */
+    lx_outlet *declared;          /* a list, which is the tail of `outlets` */
+    _Atomic(lx_outlet *) outlets; /* newest first */
     lx_outlet *errors;
 
     pthread_mutex_t lock;
@@ -52,7 +52,8 @@ lx_status lx_targets_find(lx_targets *targets, lx_text name, lx_destination **de
 
 /* For the writer. */
 lx_status lx_targets_start(lx_targets *targets, lx_error *error);
-lx_status lx_targets_write(lx_targets *targets, lx_outlet *outlet, lx_text encoded, lx_span span, lx_error *error);
+lx_status lx_targets_write(lx_targets *targets, lx_outlet *outlet, lx_text encoded, lx_span span,
+                           lx_error *error);
 lx_status lx_targets_commit(lx_targets *targets, lx_span span, lx_error *error);
 /* Finishes every sink that has not failed, and gives the first error. */
 lx_status lx_targets_finish(lx_targets *targets, lx_error *error);
@@ -62,9 +63,9 @@ typedef struct lx_route {
     lx_destination *destination;
     uint32_t leader; /* the first route with the same outlet */
     lx_scratch scratch;
-    uint32_t row_count;      /* of this batch */
-    uint32_t outlet_rows;    /* in a leader: those of all its routes */
-    uint32_t end;            /* in a leader: where they end in `rows` */
+    uint32_t row_count;   /* of this batch */
+    uint32_t outlet_rows; /* in a leader: those of all its routes */
+    uint32_t end;         /* in a leader: where they end in `rows` */
 } lx_route;
 
 /* One worker's numbering of targets, which spares it the lock, and its batch's rows sorted by outlet. */

@@ -18,7 +18,8 @@ static lx_status encode_route(lx_worker *worker, lx_route *route) {
     const uint32_t *end = LX_ITEMS(worker->routes.rows, uint32_t) + route->end;
     for (const uint32_t *rows = end - route->outlet_rows; rows != end;) {
         size_t start = delivery->bytes.length;
-        lx_encoding encoding = {worker->runner.batch, rows, (size_t)(end - rows), &delivery->bytes, &route->scratch};
+        lx_encoding encoding = {worker->runner.batch, rows, (size_t)(end - rows), &delivery->bytes,
+                                &route->scratch};
         lx_status status = outlet->sink->methods->encode(outlet->sink, &encoding, &delivery->error);
         if (status != LX_OK) return status;
         rows += encoding.row_count;
@@ -33,16 +34,13 @@ static lx_status encode_batch(lx_worker *worker) {
     lx_routes *routes = &worker->routes;
     lx_delivery *delivery = &worker->delivery;
     lx_batch *batch = worker->runner.batch;
-    /* The rule is done, and what a sink decodes is bounded by what the batch holds. */
-    size_t memory_limit = batch->arena.limit;
-    batch->arena.limit = 0;
     lx_status status = lx_routes_sort(routes, batch, &delivery->counts);
     for (size_t index = 0; status == LX_OK && index < LX_ITEM_COUNT(routes->used, uint32_t); index++) {
         lx_route *route = &LX_ITEMS(routes->routes, lx_route)[LX_ITEMS(routes->used, uint32_t)[index]];
-        lx_buffer_add(&delivery->tallies, &(lx_tally){route->destination, route->row_count}, sizeof(lx_tally));
+        lx_buffer_add(&delivery->tallies, &(lx_tally){route->destination, route->row_count},
+                      sizeof(lx_tally));
         status = encode_route(worker, route);
     }
-    batch->arena.limit = memory_limit;
     lx_routes_clear(routes);
     return status == LX_OK ? lx_buffer_status(&delivery->tallies) : status;
 }
@@ -55,7 +53,8 @@ static lx_status add_failure(lx_worker *worker, const lx_source_event *event) {
 }
 
 /* The source has no text for its events, and the rule has changed their rows: read them again. */
-static lx_status add_failures_as_json(lx_worker *worker, const lx_feed *feed, lx_bookmark start, lx_arena *arena) {
+static lx_status add_failures_as_json(lx_worker *worker, const lx_feed *feed, lx_bookmark start,
+                                      lx_arena *arena) {
     const lx_batch *batch = worker->runner.batch;
     uint32_t count = batch->source_count;
     lx_failure *failures = LX_NEW(arena, lx_failure, count);
@@ -66,7 +65,8 @@ static lx_status add_failures_as_json(lx_worker *worker, const lx_feed *feed, lx
         failures[row] = (lx_failure){lx_arena_copy(arena, lx_text_of(failure->reason)), failure->position};
         if (failures[row].reason == NULL) return LX_OUT_OF_MEMORY;
     }
-    lx_status status = lx_runner_reread(&worker->runner, feed, start, batch->source_limit, &worker->delivery.error);
+    lx_status status =
+        lx_runner_read(&worker->runner, feed, start, batch->source_limit, &worker->delivery.error);
     lx_buffer json = {0};
     for (uint32_t row = 0; status == LX_OK && row < count; row++) {
         if (failures[row].reason == NULL) continue;
@@ -84,7 +84,8 @@ static lx_status add_failures_as_json(lx_worker *worker, const lx_feed *feed, lx
 LX_COLD static lx_status add_failures(lx_worker *worker, const lx_feed *feed, lx_bookmark start) {
     const lx_batch *batch = worker->runner.batch;
     const lx_source_event *end = batch->sources + batch->source_count;
-    for (const lx_source_event *event = batch->sources; worker->source->place_name == NULL && event != end; event++) {
+    for (const lx_source_event *event = batch->sources; worker->source->place_name == NULL && event != end;
+         event++) {
         if (event->failure == NULL || event->record.length > 0) continue;
         lx_arena arena = {0};
         lx_status status = add_failures_as_json(worker, feed, start, &arena);
@@ -121,7 +122,8 @@ static lx_status run_chunk(lx_worker *worker) {
         lx_bookmark start = chunk->bookmark;
         status = lx_runner_next(&worker->runner, &feed, error);
         if (status == LX_OK) status = encode_batch(worker);
-        if (status == LX_OK && worker->runner.batch->failed_count > 0) status = add_failures(worker, &feed, start);
+        if (status == LX_OK && worker->runner.batch->failed_count > 0)
+            status = add_failures(worker, &feed, start);
     }
     return status;
 }
@@ -175,7 +177,8 @@ static void end_work(lx_pipeline *pipeline) {
     pthread_mutex_unlock(&pipeline->order_lock);
     if (!is_last) return;
     lx_error later = {0};
-    lx_status status = lx_targets_finish(&pipeline->targets, pipeline->status == LX_OK ? &pipeline->error : &later);
+    lx_status status =
+        lx_targets_finish(&pipeline->targets, pipeline->status == LX_OK ? &pipeline->error : &later);
     if (pipeline->status == LX_OK) pipeline->status = status;
     pthread_mutex_lock(&pipeline->order_lock);
     pipeline->has_ended = true;

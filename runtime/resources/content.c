@@ -25,11 +25,13 @@ static lx_status decompress(lx_buffer *bytes, lx_text method, lx_error *error) {
     lx_status status = decompressor == NULL ? LX_OUT_OF_MEMORY : LX_OK;
     lx_buffer plain = {0};
     lx_text packed = lx_buffer_text(bytes);
-    for (size_t before = SIZE_MAX; status == LX_OK && plain.length != before && plain.length <= LX_LONGEST_VALUE;) {
+    for (size_t before = SIZE_MAX;
+         status == LX_OK && plain.length != before && plain.length <= LX_LONGEST_VALUE;) {
         before = plain.length;
         status = lx_decompress(decompressor, &packed, STEP, &plain, error);
     }
-    if (status == LX_OK && plain.length <= LX_LONGEST_VALUE) status = lx_decompressor_end(decompressor, error);
+    if (status == LX_OK && plain.length <= LX_LONGEST_VALUE)
+        status = lx_decompressor_end(decompressor, error);
     lx_arena_free(&arena);
     replace(bytes, plain);
     return status;
@@ -48,7 +50,8 @@ static lx_status decode_text(lx_buffer *bytes, lx_content_options options, lx_er
     lx_charset_close(charset);
     replace(bytes, text);
     if (status != LX_FAILED) return status;
-    lx_error_append(error, "; save it as UTF-8, or name its encoding, as in encoding='gbk' or encoding='utf-16'");
+    lx_error_append(error,
+                    "; save it as UTF-8, or name its encoding, as in encoding='gbk' or encoding='utf-16'");
     return LX_IO_ERROR;
 }
 
@@ -63,8 +66,10 @@ lx_status lx_content_decode(lx_buffer *raw, lx_content_options options, lx_arena
     if (status == LX_OK && options.decompress.type != LX_NONE) {
         status = decompress(raw, lx_value_text(options.decompress), error);
     }
-    if (status == LX_OK && is_text && raw->length <= LX_LONGEST_VALUE) status = decode_text(raw, options, error);
-    if (status == LX_OK && raw->length > LX_LONGEST_VALUE) status = lx_fail(error, LX_IO_ERROR, "it is over 2 GiB");
+    if (status == LX_OK && is_text && raw->length <= LX_LONGEST_VALUE)
+        status = decode_text(raw, options, error);
+    if (status == LX_OK && raw->length > LX_LONGEST_VALUE)
+        status = lx_fail(error, LX_IO_ERROR, "it is over 2 GiB");
     if (status != LX_OK) {
         lx_buffer_free(raw);
         return status;

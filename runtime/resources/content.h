@@ -23,8 +23,8 @@ typedef struct lx_content_options {
 } lx_content_options;
 
 static inline lx_content_options lx_file_content_options(const lx_value *arguments) {
-    return (lx_content_options){arguments[LX_FILE_FORMAT], arguments[LX_FILE_ENCODING], arguments[LX_FILE_ERROR],
-                                arguments[LX_FILE_DECOMPRESS]};
+    return (lx_content_options){arguments[LX_FILE_FORMAT], arguments[LX_FILE_ENCODING],
+                                arguments[LX_FILE_ERROR], arguments[LX_FILE_DECOMPRESS]};
 }
 
 /* Takes over the heap buffer `raw`, whatever happens; `arena` comes to own the content. A wrong option

@@ -16,7 +16,8 @@ static lx_text find_parameter(void *self, lx_text name) {
     const lx_environment *environment = &((lx_world *)self)->environment;
     for (size_t index = environment->parameter_count; index-- > 0;) {
         lx_pair parameter = environment->parameters[index];
-        if (lx_text_equal(parameter.name, name)) return parameter.value.length == 0 ? LX_LITERAL("") : parameter.value;
+        if (lx_text_equal(parameter.name, name))
+            return parameter.value.length == 0 ? LX_LITERAL("") : parameter.value;
     }
     return (lx_text){NULL, 0};
 }
@@ -36,7 +37,8 @@ static int by_name(const struct dirent **a, const struct dirent **b) {
     return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-static lx_status read_data_file(void *self, const char *path, lx_arena *arena, lx_text *content, lx_error *error) {
+static lx_status read_data_file(void *self, const char *path, lx_arena *arena, lx_text *content,
+                                lx_error *error) {
     lx_buffer bytes = {.arena = arena};
     struct dirent **entries = NULL;
     int count = scandir(path, &entries, is_visible, by_name);
@@ -62,8 +64,8 @@ static const lx_loader *find_loader(const lx_loader *const *loaders, const lx_re
     return NULL;
 }
 
-static lx_status load_resource(void *self, const lx_resource_request *request, lx_arena *arena, lx_value *content,
-                               lx_error *error) {
+static lx_status load_resource(void *self, const lx_resource_request *request, lx_arena *arena,
+                               lx_value *content, lx_error *error) {
     lx_world *world = self;
     const lx_loader *loader = find_loader(world->environment.loaders, request);
     if (loader == NULL) loader = find_loader(built_in, request);

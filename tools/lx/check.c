@@ -19,7 +19,8 @@ static void add_json(findings *found, const lx_diagnostic *diagnostic) {
     lx_buffer *json = &found->json;
     lx_buffer_add_string(json, "{\"file\":");
     lx_json_add_any_string(json, lx_text_of(found->file));
-    lx_buffer_print(json, ",\"line\":%u,\"column\":%u,\"severity\":\"%s\",\"message\":", diagnostic->position.line,
+    lx_buffer_print(json,
+                    ",\"line\":%u,\"column\":%u,\"severity\":\"%s\",\"message\":", diagnostic->position.line,
                     diagnostic->position.column, diagnostic->is_warning ? "warning" : "error");
     lx_json_add_any_string(json, lx_text_of(diagnostic->message));
     lx_buffer_add_string(json, "}\n");
@@ -36,7 +37,8 @@ static void report(void *self, const lx_diagnostic *diagnostic, lx_text line) {
 }
 
 static lx_status check(invocation *call) {
-    findings found = {.file = rule_name(call), .as_json = option_value(call, "json") != NULL, .json.arena = &call->arena};
+    findings found = {
+        .file = rule_name(call), .as_json = option_value(call, "json") != NULL, .json.arena = &call->arena};
     lx_program *program;
     lx_status status = load_rule(call, (lx_compile_options){.report = report, .self = &found}, &program);
     lx_program_free(program);
@@ -46,8 +48,8 @@ static lx_status check(invocation *call) {
     if (found.json.failed) return LX_OUT_OF_MEMORY;
     fwrite(lx_buffer_text(&found.json).bytes, 1, found.json.length, stdout);
     if (found.as_json) return status;
-    fprintf(stderr, "%s: %zu error%s, %zu warning%s\n", found.file, found.error_count, found.error_count == 1 ? "" : "s",
-            found.warning_count, found.warning_count == 1 ? "" : "s");
+    fprintf(stderr, "%s: %zu error%s, %zu warning%s\n", found.file, found.error_count,
+            found.error_count == 1 ? "" : "s", found.warning_count, found.warning_count == 1 ? "" : "s");
     return status;
 }
 

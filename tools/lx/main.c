@@ -24,7 +24,8 @@ static void list_commands(FILE *stream, const char *group) {
     for (size_t index = 0; index < LX_COUNT(commands); index++) {
         const command *subject = commands[index];
         if (group != NULL && !lx_text_is(first_word(subject), group)) continue;
-        fprintf(stream, "  %-16s %.*s\n", subject->name, (int)strcspn(subject->summary, "\n"), subject->summary);
+        fprintf(stream, "  %-16s %.*s\n", subject->name, (int)strcspn(subject->summary, "\n"),
+                subject->summary);
     }
     fprintf(stream, "\n`lx COMMAND --help` gives its options, and `lx --version` the version.\n");
     if (group == NULL) fprintf(stream, "\nExample:\n  %s\n", run_command.example);
@@ -64,7 +65,8 @@ static lx_status dispatch(invocation *call, char **words, size_t count) {
         return count == 1 ? LX_INVALID : LX_OK;
     }
     const lx_spelling *wrong = is_group ? &second : &first;
-    lx_error_set(&call->error, "unknown command %s%s%s", words[0], is_group ? " " : "", is_group ? words[1] : "");
+    lx_error_set(&call->error, "unknown command %s%s%s", words[0], is_group ? " " : "",
+                 is_group ? words[1] : "");
     lx_spelling_suggest(wrong, &call->error);
     if (wrong->best.bytes == NULL) lx_error_append(&call->error, "; see lx --help");
     return LX_INVALID;

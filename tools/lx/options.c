@@ -55,7 +55,8 @@ static lx_status add_option(invocation *call, char **words, size_t count, size_t
         if (given.value != NULL) return lx_fail(&call->error, LX_INVALID, "--%s takes no value", entry->name);
         given.value = "";
     } else if (given.value == NULL) {
-        if (++*index == count) return lx_fail(&call->error, LX_INVALID, "--%s needs %s", entry->name, entry->value);
+        if (++*index == count)
+            return lx_fail(&call->error, LX_INVALID, "--%s needs %s", entry->name, entry->value);
         given.value = words[*index];
     }
     if (entry->value != NULL && !entry->repeats && option_value(call, entry->name) != NULL) {
@@ -85,7 +86,8 @@ lx_status parse_arguments(invocation *call, char **words, size_t count, bool *wa
 }
 
 void print_help(const command *subject) {
-    printf("Usage: lx %s %s [OPTIONS]\n\n%s\n\nOptions:\n", subject->name, subject->operands, subject->summary);
+    printf("Usage: lx %s %s [OPTIONS]\n\n%s\n\nOptions:\n", subject->name, subject->operands,
+           subject->summary);
     const option *entry;
     for (size_t index = 0; (entry = option_at(subject, index)) != NULL; index++) {
         int width = entry->letter == 0 ? printf("      ") : printf("  -%c, ", entry->letter);
@@ -113,15 +115,18 @@ lx_status option_number(invocation *call, const char *name, uint64_t least, uint
     char *end;
     errno = 0;
     *number = strtoull(value, &end, 10);
-    if (lx_is_digit(value[0]) && *end == '\0' && errno == 0 && *number >= least && *number <= most) return LX_OK;
-    return lx_fail(&call->error, LX_INVALID, "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not \"%s\"",
-                   name, least, most, value);
+    if (lx_is_digit(value[0]) && *end == '\0' && errno == 0 && *number >= least && *number <= most)
+        return LX_OK;
+    return lx_fail(&call->error, LX_INVALID,
+                   "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not \"%s\"", name, least, most,
+                   value);
 }
 
 /* The value may be a secret, so the message does not repeat it. */
 lx_status split_option(invocation *call, const char *name, const char *value, lx_pair *pair) {
     const char *sign = strchr(value, '=');
-    if (sign == NULL || sign == value) return lx_fail(&call->error, LX_INVALID, "--%s takes NAME=VALUE", name);
+    if (sign == NULL || sign == value)
+        return lx_fail(&call->error, LX_INVALID, "--%s takes NAME=VALUE", name);
     *pair = (lx_pair){{value, (size_t)(sign - value)}, lx_text_of(sign + 1)};
     return LX_OK;
 }

@@ -46,7 +46,8 @@ static lx_status add_lines(invocation *call, const char *path, lx_text text, lx_
         if (sign == LX_NOT_FOUND || sign == 0) {
             return lx_fail(&call->error, LX_INVALID, "%s:%zu: expected KEY=VALUE", path, number);
         }
-        lx_pair pair = {trimmed(lx_text_slice(line, 0, sign)), unquoted(trimmed(lx_text_from(line, sign + 1)))};
+        lx_pair pair = {trimmed(lx_text_slice(line, 0, sign)),
+                        unquoted(trimmed(lx_text_from(line, sign + 1)))};
         lx_buffer_add(pairs, &pair, sizeof pair);
     }
     return LX_OK;
@@ -74,12 +75,14 @@ static lx_status add_object(invocation *call, const char *path, lx_text text, lx
     lx_context *context = NULL;
     lx_status status = lx_program_compile(path, LX_LITERAL(""), NULL, &program, &call->error);
     if (status == LX_OK) status = lx_instance_new(program, NULL, &instance, &call->error);
-    if (status == LX_OK) status = lx_context_new(instance, &(lx_receiver){.event = keep_fields, .self = pairs}, &context);
+    if (status == LX_OK)
+        status = lx_context_new(instance, &(lx_receiver){.event = keep_fields, .self = pairs}, &context);
     if (status == LX_OK) status = lx_context_push_ndjson(context, (lx_text){line, text.length});
     lx_context_free(context);
     lx_instance_free(instance);
     lx_program_free(program);
-    return status == LX_FAILED ? lx_fail(&call->error, LX_INVALID, "%s is not a valid JSON object", path) : status;
+    if (status != LX_FAILED) return status;
+    return lx_fail(&call->error, LX_INVALID, "%s is not a valid JSON object", path);
 }
 
 static lx_status add_file(invocation *call, const char *path, lx_buffer *pairs) {
@@ -116,7 +119,8 @@ lx_status protect_parameters(invocation *call, const char *output) {
     const char *path = option_value(call, "params");
     struct stat ours, theirs;
     if (path == NULL || output == NULL || stat(path, &ours) != 0 || stat(output, &theirs) != 0) return LX_OK;
-    if (!S_ISREG(ours.st_mode) || !lx_is_same_file(lx_identity_of(&ours), lx_identity_of(&theirs))) return LX_OK;
+    if (!S_ISREG(ours.st_mode) || !lx_is_same_file(lx_identity_of(&ours), lx_identity_of(&theirs)))
+        return LX_OK;
     return lx_fail(&call->error, LX_INVALID, "%s holds the parameters, so it cannot be an output", output);
 }
 
@@ -133,14 +137,16 @@ typedef struct complaints {
 static void complain(void *self, const lx_diagnostic *diagnostic, lx_text line) {
     complaints *so_far = self;
     so_far->has_error |= !diagnostic->is_warning;
-    if (so_far->shows_warnings || !diagnostic->is_warning) print_diagnostic(stderr, so_far->file, diagnostic, line);
+    if (so_far->shows_warnings || !diagnostic->is_warning)
+        print_diagnostic(stderr, so_far->file, diagnostic, line);
 }
 
 lx_status load_rule(invocation *call, lx_compile_options options, lx_program **program) {
     complaints so_far = {.file = rule_name(call), .shows_warnings = option_value(call, "quiet") == NULL};
     *program = NULL;
     if (so_far.file == NULL) {
-        return lx_fail(&call->error, LX_INVALID, "no rule; name its file, or give its text with -e. Example: %s",
+        return lx_fail(&call->error, LX_INVALID,
+                       "no rule; name its file, or give its text with -e. Example: %s",
                        call->command->example);
     }
     if (options.report == NULL) {
@@ -148,8 +154,9 @@ lx_status load_rule(invocation *call, lx_compile_options options, lx_program **p
         options.self = &so_far;
     }
     const char *text = option_value(call, "expression");
-    lx_status status = text != NULL ? lx_program_compile(so_far.file, lx_text_of(text), &options, program, &call->error)
-                                    : lx_program_load(take_operand(call), &options, program, &call->error);
+    lx_status status =
+        text != NULL ? lx_program_compile(so_far.file, lx_text_of(text), &options, program, &call->error)
+                     : lx_program_load(take_operand(call), &options, program, &call->error);
     if (so_far.has_error) call->error.message[0] = '\0';
     return status;
 }

@@ -10,7 +10,8 @@ static const option options[] = {
     {"target", 0, "NAME=OUT", "a target for e_output and e_coutput; may be repeated", true},
     {"target-dir", 0, "DIR", "give every other target a file of its name here", false},
     {"errors", 0, "OUT", "where failed events go (default: standard error)", false},
-    {"format", 0, "FORMAT", "of the input: ndjson, text, csv or tsv (default: by extension, else ndjson)", false},
+    {"format", 0, "FORMAT", "of the input: ndjson, text, csv or tsv (default: by extension, else ndjson)",
+     false},
     {"encoding", 0, "ENCODING", "of the input, such as gbk or utf-16 (default: utf-8)", false},
     {"multiline", 0, "PATTERN", "text records start at lines that this matches the start of", false},
     {"output-format", 0, "FORMAT", "ndjson, csv or tsv (default: by extension, else ndjson)", false},
@@ -59,7 +60,8 @@ static lx_status read_targets(invocation *call, lx_pipeline_options *plan) {
         lx_pair pair;
         if (split_option(call, "target", value, &pair) != LX_OK) return LX_INVALID;
         if (protect_parameters(call, pair.value.bytes) != LX_OK) return LX_INVALID;
-        lx_target target = {lx_arena_copy(&call->arena, pair.name), {pair.value.bytes, .format = plan->output.format}};
+        lx_target target = {lx_arena_copy(&call->arena, pair.name),
+                            {pair.value.bytes, .format = plan->output.format}};
         if (target.name == NULL) return LX_OUT_OF_MEMORY;
         targets[plan->target_count++] = target;
     }
@@ -112,7 +114,8 @@ static lx_status run(invocation *call) {
     lx_instance *instance = NULL;
     lx_pipeline_options plan;
     lx_status status = read_environment(call, &environment);
-    if (status == LX_OK) status = load_rule(call, (lx_compile_options){.environment = &environment}, &program);
+    if (status == LX_OK)
+        status = load_rule(call, (lx_compile_options){.environment = &environment}, &program);
     if (status == LX_OK) status = read_plan(call, &plan);
     if (status == LX_OK) status = lx_instance_new(program, &environment, &instance, &call->error);
     if (status == LX_OK) status = run_pipeline(call, instance, plan);

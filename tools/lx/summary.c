@@ -76,7 +76,8 @@ static void print_failures(const lx_report *report, const char *errors) {
         lx_failure_group group = report->failures[index];
         print_count("", group.count);
         fputs(group.count > 1 ? "  like " : "  ", stderr);
-        if (group.position.line > 0) fprintf(stderr, "line %u, column %u of the rule: ", group.position.line, group.position.column);
+        if (group.position.line > 0)
+            fprintf(stderr, "line %u, column %u of the rule: ", group.position.line, group.position.column);
         print_safely(stderr, lx_text_of(group.reason));
         fputc('\n', stderr);
         left -= LX_MIN(group.count, left);
@@ -90,8 +91,8 @@ void print_summary(const lx_report *report, const stopwatch *watch, const char *
     const lx_counts *counts = &report->counts;
     double seconds = seconds_now() - watch->start, megabytes = (double)counts->bytes / 1e6;
     print_count("read", counts->read);
-    fprintf(stderr, "  %.1f MB in %.3f s: %.0f MB/s, %.0f events/s\n", megabytes, seconds, megabytes / seconds,
-            (double)counts->read / seconds);
+    fprintf(stderr, "  %.1f MB in %.3f s: %.0f MB/s, %.0f events/s\n", megabytes, seconds,
+            megabytes / seconds, (double)counts->read / seconds);
     if (counts->split > 0) print_count_line("split off", counts->split);
     if (counts->copied > 0) print_count_line("copied", counts->copied);
     print_targets(report);

@@ -16,7 +16,7 @@ bool is_terminal(FILE *stream) {
 }
 
 const char *ink(FILE *stream, colour wanted) {
-    static const char *const sequences[] = {[PLAIN] = "\33[0m",   [BOLD] = "\33[1m",   [FAINT] = "\33[2m",
+    static const char *const sequences[] = {[PLAIN] = "\33[0m",  [BOLD] = "\33[1m",   [FAINT] = "\33[2m",
                                             [RED] = "\33[1;31m", [GREEN] = "\33[32m", [YELLOW] = "\33[1;33m"};
     const char *refusal = getenv("NO_COLOR");
     return (refusal == NULL || refusal[0] == '\0') && is_terminal(stream) ? sequences[wanted] : "";
@@ -59,7 +59,8 @@ static size_t skip_characters(lx_text line, size_t offset, size_t count) {
 }
 
 static void print_excerpt(FILE *stream, lx_position position, lx_text line) {
-    size_t before = position.column > 0 ? position.column - 1 : 0, hidden = before - LX_MIN(before, CHARACTERS_BEFORE);
+    size_t before = position.column > 0 ? position.column - 1 : 0,
+           hidden = before - LX_MIN(before, CHARACTERS_BEFORE);
     size_t start = skip_characters(line, 0, hidden), caret = skip_characters(line, start, before - hidden);
     size_t end = skip_characters(line, caret, CHARACTERS_AFTER);
     fprintf(stream, "%5u | %s", position.line, start > 0 ? "..." : "");

@@ -67,7 +67,8 @@ void lx_json_add_any_string(lx_buffer *buffer, lx_text text) {
         return;
     }
     lx_buffer mended = {0};
-    for (size_t offset = 0; offset < text.length;) lx_buffer_add_code_point(&mended, lx_utf8_next(text, &offset));
+    for (size_t offset = 0; offset < text.length;)
+        lx_buffer_add_code_point(&mended, lx_utf8_next(text, &offset));
     lx_json_add_string(buffer, lx_buffer_text(&mended));
     buffer->failed |= mended.failed;
     lx_buffer_free(&mended);

@@ -22,14 +22,23 @@ static const struct {
     const char *python, *iconv;
     size_t unit;
 } aliases[] = {
-    {"utf8", "UTF-8", 1},        {"u8", "UTF-8", 1},          {"utf16", "UTF-16", 2},
-    {"utf16le", "UTF-16LE", 2},  {"utf16be", "UTF-16BE", 2},  {"utf32", "UTF-32", 4},
-    {"utf32le", "UTF-32LE", 4},  {"utf32be", "UTF-32BE", 4},  {"usascii", "ASCII", 1},
-    {"latin", "LATIN1", 1},      {"shiftjis", "SHIFT_JIS", 1}, {"macroman", "MACINTOSH", 1},
+    {"utf8", "UTF-8", 1},
+    {"u8", "UTF-8", 1},
+    {"utf16", "UTF-16", 2},
+    {"utf16le", "UTF-16LE", 2},
+    {"utf16be", "UTF-16BE", 2},
+    {"utf32", "UTF-32", 4},
+    {"utf32le", "UTF-32LE", 4},
+    {"utf32be", "UTF-32BE", 4},
+    {"usascii", "ASCII", 1},
+    {"latin", "LATIN1", 1},
+    {"shiftjis", "SHIFT_JIS", 1},
+    {"macroman", "MACINTOSH", 1},
     {"maccyrillic", "MAC-CYRILLIC", 1},
 };
 
-/* In lower case, without "-", "_" and spaces. False for what cannot be a name, such as iconv's "//" options. */
+/* In lower case, without "-", "_" and spaces. False for what cannot be a name, such as iconv's "//" options.
+ */
 static bool squeeze(lx_text name, char *squeezed) {
     size_t length = 0;
     for (size_t index = 0; index < name.length; index++) {
@@ -55,7 +64,8 @@ lx_status lx_charset_errors_parse(lx_text name, lx_charset_errors *errors, lx_er
         *errors = (lx_charset_errors)index;
         return LX_OK;
     }
-    return lx_fail_on(error, LX_FAILED, name, "the error mode is not strict, ignore, replace or %s", names[3]);
+    return lx_fail_on(error, LX_FAILED, name, "the error mode is not strict, ignore, replace or %s",
+                      names[3]);
 }
 
 static bool is_open(iconv_t converter) {
@@ -113,8 +123,8 @@ static int convert(iconv_t converter, lx_text *input, lx_buffer *out) {
         if (to == NULL) return ENOMEM;
         size_t room = out->capacity - out->length;
         char *from = input == NULL ? NULL : (char *)input->bytes;
-        size_t result = iconv(converter, input == NULL ? NULL : &from, input == NULL ? NULL : &input->length,
-                              &to, &room);
+        size_t result =
+            iconv(converter, input == NULL ? NULL : &from, input == NULL ? NULL : &input->length, &to, &room);
         out->length = out->capacity - room;
         if (input != NULL) input->bytes = from;
         if (result != (size_t)-1) return 0;
@@ -131,7 +141,8 @@ lx_status lx_charset_encode(lx_charset *charset, lx_text text, lx_charset_errors
         if (out->failed) return LX_OUT_OF_MEMORY;
         if (errors == LX_CHARSET_STRICT) {
             size_t position = lx_utf8_count(lx_text_slice(text, 0, text.length - rest.length));
-            return lx_fail(error, LX_FAILED, "the character set lacks character %zu of the text", position + 1);
+            return lx_fail(error, LX_FAILED, "the character set lacks character %zu of the text",
+                           position + 1);
         }
         size_t width = 0;
         uint32_t code_point = lx_utf8_next(rest, &width);
