@@ -73,18 +73,18 @@ class JsonTest(CommandTest):
     def test_lines_are_accepted_exactly_when_python_accepts_them(self):
         lines = list(random_lines(1))
         good = [event for event in map(loaded, lines) if isinstance(event, dict)]
-        done = self.lx("run", "-e", "e_set('new', 1)", "--errors", "errors", stdin=b"\n".join(lines), status=1)
+        done = self.lx(
+            "run", "-e", "e_set('new', 1)", "--errors", "errors", stdin=b"\n".join(lines), status=1
+        )
         found = [list(json.loads(line).items()) for line in done.stdout.split(b"\n")[:-1]]
-        self.assertEqual(len(found), len(good))
-        for fields, event in zip(found, good):
+        for fields, event in zip(found, good, strict=True):
             self.assertEqual(fields, [*event.items(), ("new", "1")])
         self.assertEqual((self.folder / "errors").read_bytes().count(b"\n"), len(lines) - len(good))
 
     def test_json_parse_reads_what_python_reads(self):
         texts, data = self.documents(2)
         found = self.run_rule("e_set('doc', json_parse(v('doc'), 'bad'))", data)
-        self.assertEqual(len(found), len(texts))
-        for fields, text in zip(found, texts):
+        for fields, text in zip(found, texts, strict=True):
             value = loaded(text.encode())
             self.assertEqual(fields, [("doc", "bad" if value is None else stored(value))], text)
 
@@ -92,8 +92,7 @@ class JsonTest(CommandTest):
         texts, data = self.documents(3)
         for rule in ["e_json('doc', mode='add')", "e_json('doc', mode='add', jmes='@')"]:
             found = self.run_rule(rule, data)
-            self.assertEqual(len(found), len(texts))
-            for fields, text in zip(found, texts):
+            for fields, text in zip(found, texts, strict=True):
                 value = loaded(text.encode())
                 expected = dict(leaves("doc", value)) if isinstance(value, dict | list) else {}
                 self.assertEqual(fields, [("doc", text), *expected.items()])

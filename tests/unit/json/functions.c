@@ -17,7 +17,8 @@ Test(e_json, no_key_is_written_twice) {
 }
 
 Test(e_json, the_layout_of_the_source_stays_out_of_the_output) {
-    expect_output("e_json('j'); e_drop_fields('j')", "{`j`:`{\\`a\\`:\\`1\\`,\\n\\`b\\`: \\`2\\`,\\`@\\`:\\`3\\`,\\`c\\`:\\`4\\`}`}",
+    expect_output("e_json('j'); e_drop_fields('j')",
+                  "{`j`:`{\\`a\\`:\\`1\\`,\\n\\`b\\`: \\`2\\`,\\`@\\`:\\`3\\`,\\`c\\`:\\`4\\`}`}",
                   "{`a`:`1`,`b`:`2`,`c`:`4`}");
 }
 
@@ -26,13 +27,14 @@ Test(e_json, a_fault_late_in_the_text_writes_nothing) {
 }
 
 Test(e_json, the_source_may_differ_by_event) {
-    expect_output("e_json(v('k'), fmt='root'); e_drop_fields('[kpq]')", "{`k`:`p`,`p`:{`a`:1}}\n{`k`:`q`,`q`:{`a`:2}}",
-                  "{`p.a`:`1`}\n{`q.a`:`2`}");
+    expect_output("e_json(v('k'), fmt='root'); e_drop_fields('[kpq]')",
+                  "{`k`:`p`,`p`:{`a`:1}}\n{`k`:`q`,`q`:{`a`:2}}", "{`p.a`:`1`}\n{`q.a`:`2`}");
 }
 
 Test(e_json, templates_name_and_skip_nodes) {
-    expect_output("e_json('j', fmt='{{{parent_list[1]}}}{sep}{current}', fmt_array='n{index}'); e_drop_fields('j')",
-                  "{`j`:{`top`:1,`l`:[2,{`m`:3}]}}", "{`{l}.n0`:`2`,`{l}.m`:`3`}");
+    expect_output(
+        "e_json('j', fmt='{{{parent_list[1]}}}{sep}{current}', fmt_array='n{index}'); e_drop_fields('j')",
+        "{`j`:{`top`:1,`l`:[2,{`m`:3}]}}", "{`{l}.n0`:`2`,`{l}.m`:`3`}");
     expect_refusal("e_json('j', fmt='{index}')", "{current}");
     expect_refusal("e_json('j', fmt_array='a}')", "{index}");
     expect_refusal("e_json('j', depth=0)", "from 1 to 2000");
@@ -40,9 +42,10 @@ Test(e_json, templates_name_and_skip_nodes) {
 }
 
 Test(e_split, items_come_in_order_and_keep_the_other_fields) {
-    expect_output("e_split('s', output='o'); e_drop_fields('s')",
-                  "{`n`:1,`s`:[1.50,null,{`a`:2}]}\n{`n`:2,`s`:` [x]`}\n{`n`:3,`s`:[]}",
-                  "{`n`:1,`o`:`1.5`}\n{`n`:1,`o`:``}\n{`n`:1,`o`:`{\\`a\\`: 2}`}\n{`n`:2,`o`:`[x]`}\n{`n`:3}");
+    expect_output(
+        "e_split('s', output='o'); e_drop_fields('s')",
+        "{`n`:1,`s`:[1.50,null,{`a`:2}]}\n{`n`:2,`s`:` [x]`}\n{`n`:3,`s`:[]}",
+        "{`n`:1,`o`:`1.5`}\n{`n`:1,`o`:``}\n{`n`:1,`o`:`{\\`a\\`: 2}`}\n{`n`:2,`o`:`[x]`}\n{`n`:3}");
 }
 
 Test(e_pack_fields, the_output_is_packed_before_it_is_written) {

@@ -74,7 +74,8 @@ static void view_rewritten(lx_batch *batch, uint32_t row, lx_buffer *out) {
     if (lx_names_count(&batch->names) > 16000) cr_assert_fail("names pile up");
     lx_row *event = &batch->rows[row];
     event->intact = 0;
-    for (uint32_t place = 0; place < event->count; place++) event->fields[place].flags &= 0xFF ^ LX_FIELD_CHAINED;
+    for (uint32_t place = 0; place < event->count; place++)
+        event->fields[place].flags &= 0xFF ^ LX_FIELD_CHAINED;
     view_as_written(batch, row, out);
 }
 
@@ -134,7 +135,8 @@ Test(ndjson, splicing_gives_the_events_that_writing_each_field_gives) {
 }
 
 Test(ndjson, values_keep_their_spelling) {
-    const char *line = "{\"a\":2.50, \"id\":12345678901234567891,\"s\":\"\\ud83d\\u0000\",\"n\":null,\"o\":[{\"x\": 1}]}\n";
+    const char *line =
+        "{\"a\":2.50, \"id\":12345678901234567891,\"s\":\"\\ud83d\\u0000\",\"n\":null,\"o\":[{\"x\": 1}]}\n";
     expect_lines(line, line);
 }
 
@@ -149,7 +151,8 @@ Test(ndjson, a_repeated_key_keeps_its_first_place_and_last_value) {
 }
 
 Test(ndjson, a_bad_line_fails_alone_with_cause_and_byte) {
-    expect_lines("{\"a\":\"1\"}\n{oops\n\n[1]\n{\"a\":\"x\r\n{\"a\":\"caf\xE9\"}\n{\"a\":01}\n{\"a\":NaN}\n{\"a\":\"\\x\"}\n"
+    expect_lines("{\"a\":\"1\"}\n{oops\n\n[1]\n{\"a\":\"x\r\n{\"a\":\"caf\xE9\"}\n{\"a\":01}\n{\"a\":NaN}\n{"
+                 "\"a\":\"\\x\"}\n"
                  "{\"a\":\"\t\"}\n{\"a\":1}{}\n{\"a\":1,}\n{\"\xC0\x80\":1}\n{\"a\":1.}\n{\"a\":\"3\"}",
                  "{\"a\":\"1\"}\n"
                  "2: invalid JSON at byte 2: expected a key in double quotes\n"
@@ -179,7 +182,8 @@ Test(ndjson, deep_nesting_fails_that_event) {
 
 Test(ndjson, endless_new_keys_are_forgotten_and_never_confused) {
     lx_buffer lines = {0};
-    for (int count = 0; count < 40000; count++) lx_buffer_print(&lines, "{\"same\":1,\"k%d\":2,\"last\":\"\"}\n", count);
+    for (int count = 0; count < 40000; count++)
+        lx_buffer_print(&lines, "{\"same\":1,\"k%d\":2,\"last\":\"\"}\n", count);
     expect_view(lx_buffer_text(&lines), view_rewritten, lines.bytes);
     lx_buffer_free(&lines);
 }

@@ -74,7 +74,8 @@ Test(strings, utf8_is_validated_across_block_edges) {
         uint8_t bytes[160];
         memset(bytes, 'a', sizeof bytes);
         size_t at = 16 * random_below(&random, 8) + 12 + random_below(&random, 5);
-        for (size_t rest = choice, index = 0; index < 4; index++, rest /= count) bytes[at + index] = edges[rest % count];
+        for (size_t rest = choice, index = 0; index < 4; index++, rest /= count)
+            bytes[at + index] = edges[rest % count];
         expect_validation_as_by_library(bytes, sizeof bytes);
         expect_validation_as_by_library(bytes, at + 1 + random_below(&random, 4));
     }

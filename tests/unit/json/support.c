@@ -15,9 +15,12 @@ static void add_space(lx_buffer *out, uint64_t *shape, size_t style) {
 }
 
 static void add_string(lx_buffer *out, uint64_t *random) {
-    static const char *const pieces[] = {"a",   "status=200 ", "0123456789abcdef0123456789", "日志", "😀",      "é",
-                                         "{[,", ":]}",         "\\\"",                       "\\\\", "\\\\\\\"", "\\n",
-                                         "\\/", "\\u4E2d",     "\\ud83d\\ude00",             "\\ud83d", "\\u0000"};
+    static const char *const pieces[] = {"a",       "status=200 ", "0123456789abcdef0123456789",
+                                         "日志",    "😀",           "é",
+                                         "{[,",     ":]}",         "\\\"",
+                                         "\\\\",    "\\\\\\\"",    "\\n",
+                                         "\\/",     "\\u4E2d",     "\\ud83d\\ude00",
+                                         "\\ud83d", "\\u0000"};
     size_t choices = random_below(random, 3) == 0 ? LX_COUNT(pieces) : 3 + random_below(random, 6);
     lx_buffer_add_byte(out, '"');
     for (size_t count = random_below(random, random_below(random, 200) == 0 ? 3000 : 7); count > 0; count--) {
@@ -27,9 +30,23 @@ static void add_string(lx_buffer *out, uint64_t *random) {
 }
 
 static void add_value(lx_buffer *out, uint64_t *random) {
-    static const char *const bare[] = {"0", "7", "-0", "-12", "2.50", "0.5", "1e3", "1.5E-7", "123456789012345",
-                                       "1234567890123456", "1234567890123.45", "12345678901234567891",
-                                       "true", "false", "null", "[]", "{ }"};
+    static const char *const bare[] = {"0",
+                                       "7",
+                                       "-0",
+                                       "-12",
+                                       "2.50",
+                                       "0.5",
+                                       "1e3",
+                                       "1.5E-7",
+                                       "123456789012345",
+                                       "1234567890123456",
+                                       "1234567890123.45",
+                                       "12345678901234567891",
+                                       "true",
+                                       "false",
+                                       "null",
+                                       "[]",
+                                       "{ }"};
     size_t kind = random_below(random, 40);
     if (kind == 0) {
         add_random_object(out, random, random_next(random));
@@ -47,10 +64,21 @@ static void add_value(lx_buffer *out, uint64_t *random) {
 }
 
 void add_random_object(lx_buffer *out, uint64_t *random, uint64_t shape) {
-    static const char *const stems[] = {"", "k", "\\u006b", "request_method", "名称", "a\\\"b", "a", "b", "c", "d",
-                                        "__tag__:__receive_time__", "kubernetes.labels.app.kubernetes.io/managed-by",
+    static const char *const stems[] = {"",
+                                        "k",
+                                        "\\u006b",
+                                        "request_method",
+                                        "名称",
+                                        "a\\\"b",
+                                        "a",
+                                        "b",
+                                        "c",
+                                        "d",
+                                        "__tag__:__receive_time__",
+                                        "kubernetes.labels.app.kubernetes.io/managed-by",
                                         "a_key_so_long_that_it_cannot_be_expected_with_the_bytes_around_it"};
-    size_t style = random_below(&shape, 4), count = random_below(&shape, random_below(&shape, 20) == 0 ? 60 : 10);
+    size_t style = random_below(&shape, 4),
+           count = random_below(&shape, random_below(&shape, 20) == 0 ? 60 : 10);
     lx_buffer_add_byte(out, '{');
     for (size_t index = 0; index < count; index++) {
         if (index > 0) lx_buffer_add_byte(out, ',');
@@ -113,7 +141,8 @@ char *read_lines(lx_text input, lx_simd simd, uint32_t batch_size, row_viewer *v
     for (size_t turn = 1; !lx_ndjson_reader_is_done(reader); turn++) {
         bool is_undone = turn % 5 == 0;
         batch.source_limit = is_undone ? LX_MIN(batch_size * 2, LX_BATCH_ROWS) : batch_size;
-        if (lx_batch_reset(&batch) != LX_OK || lx_ndjson_reader_fill(reader, &batch) != LX_OK) cr_assert_fail();
+        if (lx_batch_reset(&batch) != LX_OK || lx_ndjson_reader_fill(reader, &batch) != LX_OK)
+            cr_assert_fail();
         if (is_undone) {
             lx_ndjson_reader_rewind(reader);
         } else {
