@@ -53,6 +53,21 @@ static void resolve_comparison(lx_jmespath_node *node) {
         if (lx_text_is(node->text, comparisons[index].spelling)) node->meaning = &comparisons[index].orders;
 }
 
+static bool is_string_literal(const lx_jmespath_node *chain) {
+    const lx_jmespath_node *node = chain->first;
+    return chain->kind == LX_JMESPATH_CHAIN && node->next == NULL && node->kind == LX_JMESPATH_LITERAL &&
+           ((const lx_value *)node->meaning)->type == LX_TEXT;
+}
+
+static void warn_of_ordered_string(lx_preparation *preparation, const lx_jmespath_node *comparison) {
+    if (comparison->text.bytes[0] != '<' && comparison->text.bytes[0] != '>') return;
+    if (!is_string_literal(comparison->first) && !is_string_literal(comparison->last)) return;
+    lx_prepare_warn(
+        preparation, LX_NOT_FOUND,
+        "JMESPath orders only numbers, so %.*s with a string is never true; write a number in backquotes",
+        LX_PRINT(comparison->text));
+}
+
 static lx_status resolve_call(lx_jmespath_node *node, lx_error *error) {
     lx_spelling spelling = {.written = node->text};
     const lx_jmespath_function *function = lx_jmespath_functions;
@@ -88,6 +103,7 @@ static lx_status resolve(lx_preparation *preparation, lx_jmespath_node *node, si
         /* The steps after a projection run inside it. */
         depth += child->kind >= LX_JMESPATH_ITEMS;
     }
+    if (status == LX_OK && node->kind == LX_JMESPATH_COMPARISON) warn_of_ordered_string(preparation, node);
     return status;
 }
 

@@ -59,9 +59,13 @@ static bool read_time(date_reader *reader, int hour) {
     reader->has_time = true;
     reader->time.hour = hour;
     if (!take_short_number(reader, &reader->time.minute)) return false;
-    if (!take_before_digit(reader, ':')) return peek(reader, 0) != '.' || !lx_is_digit(peek(reader, 1));
-    if (!take_short_number(reader, &reader->time.second)) return false;
+    bool has_seconds = take_before_digit(reader, ':');
+    if (has_seconds && !take_short_number(reader, &reader->time.second)) return false;
     read_fraction(reader);
+    if (has_seconds) return true;
+    /* It was a fraction of a minute, of which dateutil keeps the whole seconds. */
+    reader->time.second = reader->time.microsecond * 60 / 1000000;
+    reader->time.microsecond = 0;
     return true;
 }
 

@@ -175,6 +175,7 @@ static bool open_parser(lx_xml_reader *reader) {
     return true;
 }
 
+/* The choices in a declaration count as attributes, since they too are compared in pairs. */
 static bool has_crowded_tag(lx_text xml) {
     if (xml.length < MOST_ATTRIBUTES * (sizeof " a=''" - 1)) return false;
     size_t attributes = 0;
@@ -183,14 +184,17 @@ static bool has_crowded_tag(lx_text xml) {
     for (size_t index = 0; index < xml.length && attributes <= MOST_ATTRIBUTES; index++) {
         char byte = xml.bytes[index];
         if (byte == '<') {
-            is_in_tag = index + 1 < xml.length && xml.bytes[index + 1] != '!' && xml.bytes[index + 1] != '?';
+            lx_text tag = lx_text_from(xml, index);
+            is_in_tag = !lx_text_starts_with(tag, LX_LITERAL("<![")) &&
+                        !lx_text_starts_with(tag, LX_LITERAL("<!-")) &&
+                        !lx_text_starts_with(tag, LX_LITERAL("<?"));
             attributes = 0;
             quote = '\0';
         } else if (quote != '\0') {
             if (byte == quote) quote = '\0';
         } else if (is_in_tag) {
             if (byte == '"' || byte == '\'') quote = byte;
-            attributes += byte == '=';
+            attributes += byte == '=' || byte == '|';
             is_in_tag = byte != '>';
         }
     }
@@ -214,7 +218,8 @@ lx_status lx_xml_read(lx_xml_reader *reader, lx_text xml, lx_arena *arena, lx_va
         return lx_fail(error, LX_FAILED, "malformed XML: %s",
                        xml.length == 0 ? "the text is empty" : "it holds a NUL");
     if (has_crowded_tag(xml))
-        return lx_fail(error, LX_FAILED, "an XML element has more than %d attributes", MOST_ATTRIBUTES);
+        return lx_fail(error, LX_FAILED, "an XML tag has more than %d attributes or choices",
+                       MOST_ATTRIBUTES);
     if (reader->parser == NULL && !open_parser(reader)) return LX_OUT_OF_MEMORY;
     reader->arena = arena;
     reader->error = error;

@@ -14,7 +14,8 @@ static void expect_on(lx_date today, const char *text, const char *expected) {
     lx_datetime datetime;
     lx_error error = {0};
     char found[LX_DATETIME_TEXT_SIZE + 1] = "a failure";
-    if (lx_parse_date_string(lx_text_of(text), &host, &datetime, &error) == LX_OK) found[lx_datetime_write(&datetime, found)] = '\0';
+    if (lx_parse_date_string(lx_text_of(text), &host, &datetime, &error) == LX_OK)
+        found[lx_datetime_write(&datetime, found)] = '\0';
     cr_expect_str_eq(found, expected == NULL ? "a failure" : expected, "%s gave %s", text, found);
 }
 
@@ -23,9 +24,21 @@ static void expect_date(const char *text, const char *expected) {
 }
 
 Test(date_strings, dates) {
-    const char *spellings[] = {"2024-11-09", "2024/11/9", "2024.11.09", "20241109", "11/09/2024", "11-9-24", "11.09.2024",
-        "November 9, 2024", "nov 9TH 2024", "9 Nov 2024", "09-NOV-24", "2024-Nov-09", "Saturday, 9th of November 2024",
-        "Mon Nov 9 2024", "\t2024-11-09\r\n"};
+    const char *spellings[] = {"2024-11-09",
+                               "2024/11/9",
+                               "2024.11.09",
+                               "20241109",
+                               "11/09/2024",
+                               "11-9-24",
+                               "11.09.2024",
+                               "November 9, 2024",
+                               "nov 9TH 2024",
+                               "9 Nov 2024",
+                               "09-NOV-24",
+                               "2024-Nov-09",
+                               "Saturday, 9th of November 2024",
+                               "Mon Nov 9 2024",
+                               "\t2024-11-09\r\n"};
     for (size_t index = 0; index < LX_COUNT(spellings); index++) expect_date(spellings[index], "2024-11-09");
     expect_date("23/11/2024", "2024-11-23");
     expect_date("23-11-24", "2024-11-23");
@@ -35,12 +48,24 @@ Test(date_strings, dates) {
 }
 
 Test(date_strings, times) {
-    const char *spellings[] = {"2024-11-09T18:30", "2024-11-09t18:30:00", "20241109T183000", "20241109183000", "20241109T1830",
-        "2024-11-09-18:30:00", "09/Nov/2024:18:30:00", "Nov 9, 2024 at 6:30pm", "Nov 9, 2024, 6:30\u202fPM",
-        "Sat Nov  9 18:30:00 2024", "Sat Nov 9 18:30:00 CET 2024", "18:30 2024-11-09", "2024-11-09 - 18:30"};
-    for (size_t index = 0; index < LX_COUNT(spellings); index++) expect_date(spellings[index], "2024-11-09 18:30:00");
+    const char *spellings[] = {"2024-11-09T18:30",
+                               "2024-11-09t18:30:00",
+                               "20241109T183000",
+                               "20241109183000",
+                               "20241109T1830",
+                               "2024-11-09-18:30:00",
+                               "09/Nov/2024:18:30:00",
+                               "Nov 9, 2024 at 6:30pm",
+                               "Nov 9, 2024, 6:30\u202fPM",
+                               "Sat Nov  9 18:30:00 2024",
+                               "Sat Nov 9 18:30:00 CET 2024",
+                               "18:30 2024-11-09",
+                               "2024-11-09 - 18:30"};
+    for (size_t index = 0; index < LX_COUNT(spellings); index++)
+        expect_date(spellings[index], "2024-11-09 18:30:00");
     expect_date("2024-11-09 12:00 AM", "2024-11-09 00:00:00");
     expect_date("Nov 9 2024 12 PM", "2024-11-09 12:00:00");
+    expect_date("2024-11-09 1:2.51", "2024-11-09 01:02:30");
     expect_date("2024-11-09 1:2:3,04", "2024-11-09 01:02:03.040000");
     expect_date("2024-11-09 1:2:3.9999999", "2024-11-09 01:02:03.999999");
 }
@@ -69,15 +94,42 @@ Test(date_strings, the_clock_supplies_only_what_is_left_out) {
 }
 
 Test(date_strings, nonsense_never_becomes_now) {
-    const char *spellings[] = {"", " ", "-", "T", "now", "Friday", "May", "2024", "May 2024", "2024-11", "UTC", "2024-11-31",
-        "0000-01-01", "2024-11-09 24:00", "2024-11-09 1:60", "2024-11-09 1:2:60", "2024-11-09 13:00 PM", "2024-11-09 1:00 later",
-        "2024-11-09 OOPS", "2024-11-09 1:00 2:00", "2024-11-09 1:00+24", "2024-11-09 1:00+01:60", "2024-11-09 1:00+1+1",
-        "May May 2024", "2024-011-09", "2024-11-09 1:002", "2024/11/09 18-05-10", "12024-11-09", "2024-11-09 18:", "Nove 9 2024"};
+    const char *spellings[] = {"",
+                               " ",
+                               "-",
+                               "T",
+                               "now",
+                               "Friday",
+                               "May",
+                               "2024",
+                               "May 2024",
+                               "2024-11",
+                               "UTC",
+                               "2024-11-31",
+                               "0000-01-01",
+                               "2024-11-09 24:00",
+                               "2024-11-09 1:60",
+                               "2024-11-09 1:2:60",
+                               "2024-11-09 13:00 PM",
+                               "2024-11-09 1:00 later",
+                               "2024-11-09 OOPS",
+                               "2024-11-09 1:00 2:00",
+                               "2024-11-09 1:00+24",
+                               "2024-11-09 1:00+01:60",
+                               "2024-11-09 1:00+1+1",
+                               "May May 2024",
+                               "2024-011-09",
+                               "2024-11-09 1:002",
+                               "2024/11/09 18-05-10",
+                               "12024-11-09",
+                               "2024-11-09 18:",
+                               "Nove 9 2024"};
     for (size_t index = 0; index < LX_COUNT(spellings); index++) expect_date(spellings[index], NULL);
 }
 
 Test(date_strings, whatever_is_read_reads_back_from_its_usual_text) {
-    const char *pieces[] = {"1", "07", "12", "31", "2024", "20240229", "-", "-", "/", ":", ":", " ", " ", ".", "+", "T", "Z", "pm", "Feb", "GMT", "é"};
+    const char *pieces[] = {"1", "07", "12", "31", "2024", "20240229", "-",  "-",   "/",   ":", ":",
+                            " ", " ",  ".",  "+",  "T",    "Z",        "pm", "Feb", "GMT", "é"};
     lx_date today = {2030, 6, 15};
     lx_host host = {.self = &today, .now = read_clock};
     lx_error error = {0};
@@ -85,9 +137,11 @@ Test(date_strings, whatever_is_read_reads_back_from_its_usual_text) {
     size_t read_count = 0;
     for (int round = 0; round < 50000; round++) {
         char text[128], *end = text;
-        for (size_t count = random_below(&seed, 10); count > 0; count--) end = stpcpy(end, pieces[random_below(&seed, LX_COUNT(pieces))]);
+        for (size_t count = random_below(&seed, 10); count > 0; count--)
+            end = stpcpy(end, pieces[random_below(&seed, LX_COUNT(pieces))]);
         lx_datetime datetime;
-        if (lx_parse_date_string((lx_text){text, (size_t)(end - text)}, &host, &datetime, &error) != LX_OK) continue;
+        if (lx_parse_date_string((lx_text){text, (size_t)(end - text)}, &host, &datetime, &error) != LX_OK)
+            continue;
         text[lx_datetime_write(&datetime, text)] = '\0';
         expect_date(text, text);
         read_count++;

@@ -29,6 +29,7 @@ Test(timestamps, eight_digits_are_a_date_if_they_can_be) {
 Test(moments, none_passes_and_other_types_fail) {
     expect_value("dt_str(v('absent'), '%Y', 'UTC')", NULL);
     expect_value("dt_diff(0, v('absent'))", NULL);
+    expect_value("dt_currentstamp(None) > 0", "true");
     expect_value_fails("dt_parse([1])", "not a list");
     expect_value_fails("dt_totimestamp('2024-11-09')", "dt_parse");
     expect_value_fails("dt_MO(None)", "None");
@@ -44,7 +45,8 @@ Test(addition, order_of_steps) {
 Test(addition, spans) {
     expect_value("dt_add('2024-01-01', dt1='2023-03-30', dt2='2023-01-31', days=5)", "2024-03-02 00:00:00");
     expect_value("dt_add('2024-03-01', dt1='2023-01-31', dt2='2023-03-30')", "2024-01-04 00:00:00");
-    expect_value("dt_add('2024-01-01', '2023-02-01T00:00+01:00', '2023-01-01T00:00Z')", "2024-01-31 23:00:00");
+    expect_value("dt_add('2024-01-01', '2023-02-01T00:00+01:00', '2023-01-01T00:00Z')",
+                 "2024-01-31 23:00:00");
     expect_value_fails("dt_add('2024-01-01', dt1='2023-01-01')", "both needed");
 }
 

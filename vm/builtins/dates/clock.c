@@ -66,7 +66,8 @@ LX_FUNCTION(dt_diff, difference,
 static lx_status prepare_stamp(lx_preparation *preparation, const lx_value *arguments, size_t count,
                                const void **prepared) {
     (void)count;
-    return prepare_measure(preparation, LX_SECOND, arguments[0], prepared);
+    lx_value normalize = arguments[0].type == LX_NONE ? lx_string(LX_LITERAL("floor")) : arguments[0];
+    return prepare_measure(preparation, LX_SECOND, normalize, prepared);
 }
 
 static inline lx_status current_stamp(lx_call *call, const lx_value *arguments, lx_value *result) {
