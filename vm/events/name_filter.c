@@ -15,14 +15,17 @@ static lx_status add_pattern(lx_name_filter *filter, lx_preparation *preparation
         lx_buffer_add(&filter->regexes, &regex, sizeof regex);
         return lx_buffer_status(&filter->regexes);
     }
+    uint32_t known = lx_dictionary_count(&filter->literals),
+             number = lx_dictionary_add(&filter->literals, text);
+    if (number != known) return number == LX_ABSENT ? LX_OUT_OF_MEMORY : LX_OK;
     uint32_t index = is_read ? lx_prepare_source(preparation, text) : lx_prepare_output(preparation, text);
-    lx_buffer_add(&filter->literals, &index, sizeof index);
-    return lx_buffer_status(&filter->literals);
+    if (known == 0) filter->first_literal = index;
+    return LX_OK;
 }
 
 lx_status lx_name_filter_add(lx_name_filter *filter, lx_preparation *preparation, lx_value keys,
                              bool is_regex, bool is_read) {
-    filter->literals.arena = filter->regexes.arena = preparation->arena;
+    filter->literals.keys.arena = filter->regexes.arena = preparation->arena;
     if (keys.type != LX_LIST) return add_pattern(filter, preparation, keys, is_regex, is_read);
     lx_status status = LX_OK;
     for (size_t index = 0; index < keys.length && status == LX_OK; index++) {
@@ -31,42 +34,24 @@ lx_status lx_name_filter_add(lx_name_filter *filter, lx_preparation *preparation
     return status;
 }
 
-static bool cover(lx_name_verdicts *verdicts, const lx_names *names) {
-    size_t added = lx_names_count(names) - verdicts->by_name.length;
-    char *end = lx_buffer_reserve(&verdicts->by_name, added);
-    if (end == NULL) return false;
-    memset(end, LX_NAME_UNKNOWN, added);
-    verdicts->by_name.length += added;
-    return true;
-}
-
-lx_name_verdicts *lx_name_verdicts_of(lx_call *call, const lx_name_filter *filter, size_t filter_count) {
+lx_name_memo *lx_name_filter_memo(const lx_name_filter *filter, lx_call *call, size_t filter_count) {
     if (call->local->state == NULL)
-        call->local->state = LX_NEW(&call->local->arena, lx_name_verdicts, filter_count);
+        call->local->state = LX_NEW(&call->local->arena, lx_name_memo, filter_count);
     if (call->local->state == NULL) return NULL;
-    lx_name_verdicts *verdicts = (lx_name_verdicts *)call->local->state + filter->number;
-    const lx_names *names = &call->batch->names;
-    if (LX_LIKELY(verdicts->filter == filter && verdicts->epoch == names->epoch)) return verdicts;
-    verdicts->by_name.arena = &call->local->arena;
-    verdicts->by_name.length = 0;
-    if (!cover(verdicts, names)) return NULL;
-    for (size_t index = 0; index < LX_ITEM_COUNT(filter->literals, uint32_t); index++) {
-        verdicts->by_name.bytes[call->names[LX_ITEMS(filter->literals, uint32_t)[index]]] = LX_NAME_MATCHES;
-    }
-    verdicts->filter = filter;
-    verdicts->epoch = names->epoch;
-    return verdicts;
+    lx_name_memo *memo = (lx_name_memo *)call->local->state + filter->number;
+    memo->numbers.arena = &call->local->arena;
+    return memo;
 }
 
-lx_status lx_name_verdicts_decide(lx_name_verdicts *verdicts, lx_call *call, lx_name name) {
-    if (!cover(verdicts, &call->batch->names)) return LX_OUT_OF_MEMORY;
-    const lx_buffer *regexes = &verdicts->filter->regexes;
-    bool matches = false;
-    for (size_t index = 0; index < LX_ITEM_COUNT(*regexes, const lx_regex *) && !matches; index++) {
-        lx_status status = lx_regex_test(LX_ITEMS(*regexes, const lx_regex *)[index], call->regex_scratch,
-                                         lx_name_text(&call->batch->names, name), &matches, call->error);
+lx_status lx_name_filter_decide(const lx_name_filter *filter, lx_call *call, lx_name name,
+                                uint32_t *verdict) {
+    lx_text text = lx_name_text(&call->batch->names, name);
+    bool matches = lx_dictionary_find(&filter->literals, text) != LX_ABSENT;
+    for (size_t index = 0; index < LX_ITEM_COUNT(filter->regexes, const lx_regex *) && !matches; index++) {
+        const lx_regex *regex = LX_ITEMS(filter->regexes, const lx_regex *)[index];
+        lx_status status = lx_regex_test(regex, call->regex_scratch, text, &matches, call->error);
         if (status != LX_OK) return status;
     }
-    verdicts->by_name.bytes[name] = matches ? LX_NAME_MATCHES : LX_NAME_DIFFERS;
+    *verdict = matches ? LX_NAME_MATCHES : LX_NAME_DIFFERS;
     return LX_OK;
 }

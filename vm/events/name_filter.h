@@ -3,11 +3,13 @@
 #define LX_NAME_FILTER_H
 
 #include "vm/builtin.h"
+#include "vm/events/name_memo.h"
 
 typedef struct lx_name_filter {
-    lx_buffer literals; /* uint32_t indexes into `call->names` */
-    lx_buffer regexes;  /* const lx_regex * */
-    uint32_t number;    /* among the filters of one call, from 0 */
+    lx_dictionary literals;
+    uint32_t first_literal; /* its index in `call->names`; the others follow */
+    lx_buffer regexes;      /* const lx_regex * */
+    uint32_t number;        /* among the filters of one call, from 0 */
 } lx_name_filter;
 
 /* Adds a pattern, or a list of them, to a filter that is zeroed but for its `number`. A literal name
@@ -15,27 +17,21 @@ typedef struct lx_name_filter {
 lx_status lx_name_filter_add(lx_name_filter *filter, lx_preparation *preparation, lx_value keys,
                              bool is_regex, bool is_read);
 
-/* What one thread has found out about names. It is kept in `call->local`. */
-typedef struct lx_name_verdicts {
-    const lx_name_filter *filter;
-    lx_buffer by_name;
-    uint32_t epoch;
-} lx_name_verdicts;
-
 enum { LX_NAME_UNKNOWN, LX_NAME_MATCHES, LX_NAME_DIFFERS };
 
-/* The verdicts of one of the call's `filter_count` filters, good for this batch. NULL if memory ran out. */
-lx_name_verdicts *lx_name_verdicts_of(lx_call *call, const lx_name_filter *filter, size_t filter_count);
-lx_status lx_name_verdicts_decide(lx_name_verdicts *verdicts, lx_call *call, lx_name name);
+/* What this thread knows of names under one of the call's `filter_count` filters. It is kept in
+ * `call->local`. NULL if memory ran out. */
+lx_name_memo *lx_name_filter_memo(const lx_name_filter *filter, lx_call *call, size_t filter_count);
+lx_status lx_name_filter_decide(const lx_name_filter *filter, lx_call *call, lx_name name, uint32_t *verdict);
 
-static inline lx_status lx_name_matches(lx_name_verdicts *verdicts, lx_call *call, lx_name name,
-                                        bool *matches) {
-    if (LX_UNLIKELY(name >= verdicts->by_name.length || verdicts->by_name.bytes[name] == LX_NAME_UNKNOWN)) {
-        lx_status status = lx_name_verdicts_decide(verdicts, call, name);
-        if (status != LX_OK) return status;
-    }
-    *matches = verdicts->by_name.bytes[name] == LX_NAME_MATCHES;
-    return LX_OK;
+static inline lx_status lx_name_filter_test(const lx_name_filter *filter, lx_name_memo *memo, lx_call *call,
+                                            lx_name name, bool *matches) {
+    uint32_t *verdict = lx_name_memo_at(memo, &call->batch->names, name);
+    if (verdict == NULL) return LX_OUT_OF_MEMORY;
+    lx_status status =
+        LX_LIKELY(*verdict != LX_NAME_UNKNOWN) ? LX_OK : lx_name_filter_decide(filter, call, name, verdict);
+    *matches = *verdict == LX_NAME_MATCHES;
+    return status;
 }
 
 #endif

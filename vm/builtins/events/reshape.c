@@ -14,13 +14,12 @@ static lx_status prepare_selection(lx_preparation *preparation, const lx_value *
     return status;
 }
 
-static lx_status remove_from_row(lx_call *call, lx_name_verdicts *verdicts, uint32_t row,
-                                 bool removes_matches) {
+static lx_status remove_from_row(lx_call *call, lx_name_memo *verdicts, uint32_t row, bool removes_matches) {
     const lx_row *event = &call->batch->rows[row];
     for (lx_field *field = event->fields, *end = field + event->count; field < end; field++) {
         if (field->name == LX_NO_NAME) continue;
         bool matches;
-        lx_status status = lx_name_matches(verdicts, call, field->name, &matches);
+        lx_status status = lx_name_filter_test(call->prepared, verdicts, call, field->name, &matches);
         if (status != LX_OK) return lx_call_fail_row(call, row, status);
         if (matches == removes_matches) lx_row_remove(call->batch, row, field);
     }
@@ -28,7 +27,7 @@ static lx_status remove_from_row(lx_call *call, lx_name_verdicts *verdicts, uint
 }
 
 static lx_status remove_by_walking(lx_call *call, bool removes_matches) {
-    lx_name_verdicts *verdicts = lx_name_verdicts_of(call, call->prepared, 1);
+    lx_name_memo *verdicts = lx_name_filter_memo(call->prepared, call, 1);
     lx_status status = verdicts == NULL ? LX_OUT_OF_MEMORY : LX_OK;
     for (uint32_t index = 0; index < call->row_count && status == LX_OK; index++) {
         status = remove_from_row(call, verdicts, call->rows[index], removes_matches);
@@ -39,7 +38,7 @@ static lx_status remove_by_walking(lx_call *call, bool removes_matches) {
 static lx_status drop_fields(lx_call *call) {
     const lx_name_filter *filter = call->prepared;
     if (filter->regexes.length > 0) return remove_by_walking(call, true);
-    size_t count = LX_ITEM_COUNT(filter->literals, uint32_t);
+    size_t count = lx_dictionary_count(&filter->literals);
     for (const uint32_t *row = call->rows, *end = row + call->row_count; row < end; row++) {
         for (size_t index = 0; index < count; index++) {
             lx_field *field = lx_row_find_any(call->batch, *row, call->names[index]);
@@ -99,36 +98,37 @@ static inline void rename_field(lx_batch *batch, uint32_t row, lx_field *field, 
     lx_row_rename(batch, row, field, name);
 }
 
-static lx_status rename_first_match(lx_call *call, lx_name_verdicts *verdicts, uint32_t row, lx_name name) {
+static lx_status rename_first_match(lx_call *call, const renaming *pair, lx_name_memo *verdicts,
+                                    uint32_t row) {
     const lx_row *event = &call->batch->rows[row];
     lx_field *chosen = NULL;
     for (lx_field *field = event->fields, *end = field + event->count; field < end; field++) {
         bool matches = false;
-        lx_status status =
-            field->name == LX_NO_NAME ? LX_OK : lx_name_matches(verdicts, call, field->name, &matches);
+        lx_status status = field->name == LX_NO_NAME
+                               ? LX_OK
+                               : lx_name_filter_test(&pair->old, verdicts, call, field->name, &matches);
         if (status != LX_OK) return lx_call_fail_row(call, row, status);
         if (matches && (chosen == NULL || lx_field_is_present(field))) chosen = field;
         if (matches && lx_field_is_present(field)) break;
     }
-    if (chosen != NULL) rename_field(call->batch, row, chosen, name);
+    if (chosen != NULL) rename_field(call->batch, row, chosen, call->names[pair->new_name]);
     return LX_OK;
 }
 
 static lx_status rename_pair(lx_call *call, const renaming *pair) {
     const uint32_t *end = call->rows + call->row_count;
-    lx_name new_name = call->names[pair->new_name];
-    if (pair->old.regexes.length == 0 && LX_ITEM_COUNT(pair->old.literals, uint32_t) == 1) {
-        lx_name old_name = call->names[LX_ITEMS(pair->old.literals, uint32_t)[0]];
+    if (pair->old.regexes.length == 0 && lx_dictionary_count(&pair->old.literals) == 1) {
+        lx_name old_name = call->names[pair->old.first_literal];
         for (const uint32_t *row = call->rows; row < end; row++) {
             lx_field *field = lx_row_find_any(call->batch, *row, old_name);
-            if (field != NULL) rename_field(call->batch, *row, field, new_name);
+            if (field != NULL) rename_field(call->batch, *row, field, call->names[pair->new_name]);
         }
         return LX_OK;
     }
-    lx_name_verdicts *verdicts = lx_name_verdicts_of(call, &pair->old, call->argument_count / 2);
+    lx_name_memo *verdicts = lx_name_filter_memo(&pair->old, call, call->argument_count / 2);
     lx_status status = verdicts == NULL ? LX_OUT_OF_MEMORY : LX_OK;
     for (const uint32_t *row = call->rows; row < end && status == LX_OK; row++)
-        status = rename_first_match(call, verdicts, *row, new_name);
+        status = rename_first_match(call, pair, verdicts, *row);
     return status;
 }
 
