@@ -1,0 +1,73 @@
+/* Running a rule straight on the machine. */
+#include "tests/support/engine.h"
+
+#include "compiler/compile.h"
+#include "runtime/formats/ndjson_reader.h"
+#include "runtime/formats/ndjson_writer.h"
+#include "runtime/resources/loader.h"
+#include "vm/machine.h"
+
+int64_t engine_now(void *self) {
+    (void)self;
+    return 1700000000123456;
+}
+
+lx_status engine_compile(lx_text rule, engine_settings settings, lx_buffer *image, lx_error *error) {
+    lx_world world;
+    lx_world_init(&world, &(lx_environment){.now = engine_now});
+    lx_compilation compilation = {LX_LITERAL("rule"), rule, &world.host, .skip_folding = settings.skip_folding};
+    lx_status status = lx_compile_image(&compilation, image, error);
+    lx_world_free(&world);
+    return status;
+}
+
+static lx_status find_default(void *self, lx_text name, uint32_t *target, lx_error *error) {
+    (void)self, (void)name, (void)error;
+    *target = LX_DEFAULT_TARGET;
+    return LX_OK;
+}
+
+static lx_status deliver(const lx_batch *batch, lx_buffer *output, lx_buffer *failures) {
+    for (uint32_t source = 0; source < batch->source_count; source++) {
+        if (batch->sources[source].failure != NULL) lx_buffer_print(failures, "%zu ", (size_t)batch->sources[source].place);
+    }
+    uint64_t count = 0;
+    return lx_ndjson_write_batch(batch, output, &count);
+}
+
+static lx_status run_batches(lx_machine *machine, uint32_t batch_size, const lx_buffer *input, lx_buffer *output,
+                             lx_buffer *failures) {
+    lx_ndjson_reader *reader = lx_ndjson_reader_new();
+    if (reader == NULL) return LX_OUT_OF_MEMORY;
+    lx_ndjson_reader_start(reader, lx_buffer_text(input));
+    lx_batch *batch = lx_machine_batch(machine);
+    lx_status status = LX_OK;
+    while (status == LX_OK && !lx_ndjson_reader_is_done(reader)) {
+        status = lx_machine_begin(machine);
+        if (batch_size != 0) batch->source_limit = batch_size;
+        if (status == LX_OK) status = lx_ndjson_reader_fill(reader, batch);
+        if (status == LX_OK) status = lx_machine_run(machine);
+        if (status == LX_OK) status = deliver(batch, output, failures);
+    }
+    lx_ndjson_reader_free(reader);
+    return status;
+}
+
+lx_status engine_run(lx_text image, engine_settings settings, const lx_buffer *input, lx_buffer *output,
+                     lx_buffer *failures, lx_error *error) {
+    lx_world world;
+    lx_world_init(&world, &(lx_environment){.now = engine_now});
+    lx_arena arena = {0};
+    lx_code code;
+    lx_binding *binding = NULL;
+    lx_machine *machine = NULL;
+    lx_status status = lx_image_open(image, &arena, &code, error);
+    if (status == LX_OK) status = lx_binding_new(&code, &world.host, settings.simd, &binding, error);
+    if (status == LX_OK) status = lx_machine_new(binding, (lx_router){.find_target = find_default}, &machine);
+    if (status == LX_OK) status = run_batches(machine, settings.batch_size, input, output, failures);
+    lx_machine_free(machine);
+    lx_binding_release(binding);
+    lx_arena_free(&arena);
+    lx_world_free(&world);
+    return status;
+}

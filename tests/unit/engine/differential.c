@@ -1,0 +1,112 @@
+/* Random rules and events give the same output whatever the batch size, folding, SIMD level and
+ * number of threads. LX_TEST_ROUNDS asks for a longer run. */
+#include <criterion/criterion.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "runtime/lx.h"
+#include "tests/support/engine.h"
+#include "tests/support/random_rules.h"
+#include "vm/registry.h"
+
+typedef struct outcome {
+    lx_status status;
+    lx_buffer output, failures;
+} outcome;
+
+static outcome run(const lx_buffer *rule, const lx_buffer *events, engine_settings settings) {
+    outcome result = {0};
+    lx_buffer image = {0};
+    lx_error error = {0};
+    result.status = engine_compile(lx_buffer_text(rule), settings, &image, &error);
+    if (result.status == LX_OK) result.status = engine_run(lx_buffer_text(&image), settings, events, &result.output, &result.failures, &error);
+    lx_buffer_free(&image);
+    return result;
+}
+
+static void release(outcome *result) {
+    lx_buffer_free(&result->output);
+    lx_buffer_free(&result->failures);
+}
+
+static void expect_same(lx_text got, lx_text expected, const char *setting, const lx_buffer *rule) {
+    size_t same = 0;
+    while (same < got.length && same < expected.length && got.bytes[same] == expected.bytes[same]) same++;
+    size_t start = same - LX_MIN(same, 60);
+    cr_expect(lx_text_equal(got, expected), "%s changes the outcome of\n%.*s...%.*s\n...%.*s", setting, LX_PRINT(lx_buffer_text(rule)),
+              (int)LX_MIN(got.length - start, 120), got.bytes + start, (int)LX_MIN(expected.length - start, 120), expected.bytes + start);
+}
+
+static void compare_settings(const lx_buffer *rule, const lx_buffer *events, const outcome *usual) {
+    const struct {
+        const char *name;
+        engine_settings settings;
+    } others[] = {{"a batch of one", {.simd = lx_simd_best(), .batch_size = 1}},
+                  {"not folding", {.simd = lx_simd_best(), .skip_folding = true}},
+                  {"plain code", {.simd = LX_SIMD_NONE}},
+                  {"SSSE3", {.simd = LX_SIMD_BASELINE, .batch_size = 7}},
+                  {"AVX2", {.simd = LX_MIN(LX_SIMD_AVX2, lx_simd_best())}}};
+    for (size_t index = 0; index < LX_COUNT(others); index++) {
+        outcome other = run(rule, events, others[index].settings);
+        cr_expect_eq(other.status, LX_OK, "%s stops\n%.*s", others[index].name, LX_PRINT(lx_buffer_text(rule)));
+        expect_same(lx_buffer_text(&other.output), lx_buffer_text(&usual->output), others[index].name, rule);
+        expect_same(lx_buffer_text(&other.failures), lx_buffer_text(&usual->failures), others[index].name, rule);
+        release(&other);
+    }
+}
+
+static void run_pipeline(const lx_buffer *rule, const char *input, const char *output) {
+    lx_error error = {0};
+    lx_environment environment = {.now = engine_now};
+    lx_pipeline_options options = {.inputs = &(lx_endpoint){input}, .input_count = 1, .output = {output}, .errors = {"/dev/null"}, .threads = 4};
+    lx_program *program = NULL;
+    lx_instance *instance = NULL;
+    lx_pipeline *pipeline = NULL;
+    cr_assert_eq(lx_program_compile("rule", lx_buffer_text(rule), NULL, &program, &error), LX_OK, "%s", error.message);
+    cr_assert_eq(lx_instance_new(program, &environment, &instance, &error), LX_OK, "%s", error.message);
+    cr_assert_eq(lx_pipeline_new(instance, &options, &pipeline, &error), LX_OK, "%s", error.message);
+    cr_assert_leq(lx_pipeline_run(pipeline, &error), LX_FAILED, "%s", error.message);
+    lx_pipeline_free(pipeline);
+    lx_instance_free(instance);
+    lx_program_free(program);
+}
+
+/* The events are repeated until there are chunks enough for every thread. */
+static void compare_threads(const lx_buffer *rule, const lx_buffer *events, const outcome *usual) {
+    char input[] = "/tmp/lx-test-XXXXXX", output[] = "/tmp/lx-test-XXXXXX";
+    FILE *source = fdopen(mkstemp(input), "w"), *result = fdopen(mkstemp(output), "r");
+    cr_assert(source != NULL && result != NULL);
+    lx_buffer expected = {0}, got = {0};
+    for (size_t size = 0; size < 600000; size += events->length) {
+        fwrite(events->bytes, 1, events->length, source);
+        lx_buffer_add_text(&expected, lx_buffer_text(&usual->output));
+    }
+    fclose(source);
+    run_pipeline(rule, input, output);
+    got.length = fread(lx_buffer_reserve(&got, expected.length + 1), 1, expected.length + 1, result);
+    expect_same(lx_buffer_text(&got), lx_buffer_text(&expected), "running on four threads", rule);
+    fclose(result);
+    unlink(input);
+    unlink(output);
+    lx_buffer_free(&expected);
+    lx_buffer_free(&got);
+}
+
+Test(differential, settings_change_nothing) {
+    const char *asked = getenv("LX_TEST_ROUNDS");
+    size_t total = lx_registry_count * (asked == NULL ? 4 : strtoul(asked, NULL, 10)), productive = 0;
+    for (size_t seed = 0; seed < total; seed++) {
+        lx_buffer rule = {0}, events = {0};
+        random_rule(seed, seed % lx_registry_count, 40, &rule, &events);
+        outcome usual = run(&rule, &events, (engine_settings){.simd = lx_simd_best()});
+        if (usual.status == LX_OK) compare_settings(&rule, &events, &usual);
+        bool has_targets = lx_text_find(lx_buffer_text(&rule), LX_LITERAL("output(")) != LX_NOT_FOUND;
+        if (usual.status == LX_OK && seed % 13 == 0 && !has_targets) compare_threads(&rule, &events, &usual);
+        productive += usual.output.length > 0;
+        release(&usual);
+        lx_buffer_free(&rule);
+        lx_buffer_free(&events);
+    }
+    cr_expect_gt(productive, total / 2, "only %zu of %zu rules gave any event", productive, total);
+}
