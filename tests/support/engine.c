@@ -15,7 +15,8 @@ int64_t engine_now(void *self) {
 lx_status engine_compile(lx_text rule, engine_settings settings, lx_buffer *image, lx_error *error) {
     lx_world world;
     lx_world_init(&world, &(lx_environment){.now = engine_now});
-    lx_compilation compilation = {LX_LITERAL("rule"), rule, &world.host, .skip_folding = settings.skip_folding};
+    lx_compilation compilation = {LX_LITERAL("rule"), rule, &world.host,
+                                  .skip_folding = settings.skip_folding};
     lx_status status = lx_compile_image(&compilation, image, error);
     lx_world_free(&world);
     return status;
@@ -29,14 +30,15 @@ static lx_status find_default(void *self, lx_text name, uint32_t *target, lx_err
 
 static lx_status deliver(const lx_batch *batch, lx_buffer *output, lx_buffer *failures) {
     for (uint32_t source = 0; source < batch->source_count; source++) {
-        if (batch->sources[source].failure != NULL) lx_buffer_print(failures, "%zu ", (size_t)batch->sources[source].place);
+        if (batch->sources[source].failure != NULL)
+            lx_buffer_print(failures, "%zu ", (size_t)batch->sources[source].place);
     }
     uint64_t count = 0;
     return lx_ndjson_write_batch(batch, output, &count);
 }
 
-static lx_status run_batches(lx_machine *machine, uint32_t batch_size, const lx_buffer *input, lx_buffer *output,
-                             lx_buffer *failures) {
+static lx_status run_batches(lx_machine *machine, uint32_t batch_size, const lx_buffer *input,
+                             lx_buffer *output, lx_buffer *failures) {
     lx_ndjson_reader *reader = lx_ndjson_reader_new();
     if (reader == NULL) return LX_OUT_OF_MEMORY;
     lx_ndjson_reader_start(reader, lx_buffer_text(input));

@@ -17,10 +17,28 @@ typedef struct generator {
 } generator;
 
 static const char *const texts[] = {
-    "", "0", "7", "-12", "3.5", "1e3", " 4 ", "a", "A b\tC", "x,y,\"z,w\"", "k=v&q=%20 r=\"s t\"", "日志 ßİΣ😀", "[1, \"a\", null]",
-    "{\"a\": {\"b\": [1.50, 2]}, \"c\": \"\\n\"}", "2021-03-04 05:06:07", "10.1.2.3", "(a|b)+\\d*", "fill", "a\\b\"c\x01",
+    "",
+    "0",
+    "7",
+    "-12",
+    "3.5",
+    "1e3",
+    " 4 ",
+    "a",
+    "A b\tC",
+    "x,y,\"z,w\"",
+    "k=v&q=%20 r=\"s t\"",
+    "日志 ßİΣ😀",
+    "[1, \"a\", null]",
+    "{\"a\": {\"b\": [1.50, 2]}, \"c\": \"\\n\"}",
+    "2021-03-04 05:06:07",
+    "10.1.2.3",
+    "(a|b)+\\d*",
+    "fill",
+    "a\\b\"c\x01",
     "The quick brown fox jumps over the lazy dog, 0123456789 times, and then once more."};
-static const char *const literals[] = {"None", "True", "False", "0", "1", "2", "-3", "17", "0.5", "[]", "['a', 'b']", "{'a': 1}", "b'\\xff'"};
+static const char *const literals[] = {"None", "True", "False", "0",          "1",        "2",       "-3",
+                                       "17",   "0.5",  "[]",    "['a', 'b']", "{'a': 1}", "b'\\xff'"};
 static const char *const names[] = {"a", "b", "c", "名"};
 
 #define PICK(state, array) (array)[random_below(&(state)->seed, LX_COUNT(array))]
@@ -80,7 +98,9 @@ static void write_argument(generator *state, const lx_syntax *node) {
 static void write_children(generator *state, const lx_syntax *node, const char *separator, bool varies) {
     size_t index = 0;
     for (const lx_syntax *child = node->first; child != NULL; child = child->next, index++) {
-        if (index > 0) lx_buffer_add_string(state->rule, node->kind == LX_SYNTAX_DICT && index % 2 == 1 ? ": " : separator);
+        if (index > 0)
+            lx_buffer_add_string(state->rule,
+                                 node->kind == LX_SYNTAX_DICT && index % 2 == 1 ? ": " : separator);
         lx_buffer_add_text(state->rule, child->label);
         if (node->kind == LX_SYNTAX_CALL && child->label.length > 0) lx_buffer_add_byte(state->rule, '=');
         if (varies && node->kind == LX_SYNTAX_CALL) {
@@ -93,17 +113,20 @@ static void write_children(generator *state, const lx_syntax *node, const char *
 
 static void write_syntax(generator *state, const lx_syntax *node, bool varies) {
     static const char *const punctuation[][3] = {
-        [LX_SYNTAX_CALL] = {"(", ", ", ")"},    [LX_SYNTAX_LIST] = {"[", ", ", "]"},    [LX_SYNTAX_DICT] = {"{", ", ", "}"},
-        [LX_SYNTAX_NOT] = {"(not ", "", ")"},   [LX_SYNTAX_AND] = {"(", " and ", ")"},  [LX_SYNTAX_OR] = {"(", " or ", ")"},
+        [LX_SYNTAX_CALL] = {"(", ", ", ")"},     [LX_SYNTAX_LIST] = {"[", ", ", "]"},
+        [LX_SYNTAX_DICT] = {"{", ", ", "}"},     [LX_SYNTAX_NOT] = {"(not ", "", ")"},
+        [LX_SYNTAX_AND] = {"(", " and ", ")"},   [LX_SYNTAX_OR] = {"(", " or ", ")"},
         [LX_SYNTAX_COMPARISON] = {"(", "", ")"}, [LX_SYNTAX_RULE] = {"e_compose(", ", ", ")"}};
     lx_buffer *rule = state->rule;
     if (node->kind == LX_SYNTAX_INTEGER) lx_buffer_print(rule, "%lld", (long long)node->integer);
-    if (node->kind == LX_SYNTAX_FLOAT) lx_buffer_print(rule, "%s%.*s", node->integer < 0 ? "-" : "", LX_PRINT(node->text));
+    if (node->kind == LX_SYNTAX_FLOAT)
+        lx_buffer_print(rule, "%s%.*s", node->integer < 0 ? "-" : "", LX_PRINT(node->text));
     if (node->kind == LX_SYNTAX_STRING) lx_json_add_string(rule, node->text);
     if (node->kind == LX_SYNTAX_NAME || node->kind == LX_SYNTAX_CALL) lx_buffer_add_text(rule, node->text);
     if (node->kind == LX_SYNTAX_BYTES) {
         lx_buffer_add_string(rule, "b'");
-        for (size_t index = 0; index < node->text.length; index++) lx_buffer_print(rule, "\\x%02x", (unsigned char)node->text.bytes[index]);
+        for (size_t index = 0; index < node->text.length; index++)
+            lx_buffer_print(rule, "\\x%02x", (unsigned char)node->text.bytes[index]);
         lx_buffer_add_byte(rule, '\'');
     }
     if (node->kind < LX_SYNTAX_CALL) return;
@@ -123,10 +146,12 @@ static void write_example(generator *state, const lx_builtin *builtin) {
     lx_diagnostics diagnostics = {.list.arena = &state->arena};
     const lx_syntax *parsed = lx_parse_rule(lx_text_of(builtin->example.rule), &diagnostics);
     lx_value input = lx_dict(NULL, 0);
-    if (builtin->example.input != NULL) lx_json_parse(&state->arena, lx_text_of(builtin->example.input), &input, NULL);
+    if (builtin->example.input != NULL)
+        lx_json_parse(&state->arena, lx_text_of(builtin->example.input), &input, NULL);
     lx_buffer_add(&state->fields, input.items, lx_item_count(input) * sizeof(lx_value));
     state->calls_left--;
-    if (parsed != NULL) write_syntax(state, parsed->count == 1 ? parsed->first : parsed, state->calls_left > 0);
+    if (parsed != NULL)
+        write_syntax(state, parsed->count == 1 ? parsed->first : parsed, state->calls_left > 0);
 }
 
 static void write_call(generator *state, bool wants_action) {
@@ -140,7 +165,10 @@ static void write_call(generator *state, bool wants_action) {
 static void write_statement(generator *state, const lx_builtin *featured) {
     state->calls_left = 4;
     bool acts = featured != NULL ? (featured->flags & LX_ACTION) != 0 : one_in(state, 2);
-    lx_buffer_print(state->rule, "e_if(%s, ", featured != NULL ? "True" : one_in(state, 2) ? "v('a')" : "not v('b')");
+    lx_buffer_print(state->rule, "e_if(%s, ",
+                    featured != NULL   ? "True"
+                    : one_in(state, 2) ? "v('a')"
+                                       : "not v('b')");
     if (!acts) lx_buffer_print(state->rule, "e_set('%s', ", featured != NULL ? "result" : PICK(state, names));
     if (featured != NULL) write_example(state, featured);
     if (featured == NULL) write_call(state, acts);
@@ -162,18 +190,21 @@ static void write_member(generator *state, lx_buffer *events, lx_text name, lx_v
 static lx_value disturb(generator *state, lx_value value) {
     if (!one_in(state, 6)) return value;
     if (value.type != LX_TEXT || one_in(state, 2)) return lx_string(lx_text_of(PICK(state, texts)));
-    return lx_string(lx_utf8_truncate(lx_value_text(value), random_below(&state->seed, (size_t)value.length + 1)));
+    return lx_string(
+        lx_utf8_truncate(lx_value_text(value), random_below(&state->seed, (size_t)value.length + 1)));
 }
 
 static void write_event(generator *state, lx_buffer *events) {
     lx_buffer_add_byte(events, '{');
     for (size_t count = random_below(&state->seed, 5); count > 0; count--) {
         lx_text name = lx_text_of(PICK(state, names));
-        write_member(state, events, name, one_in(state, 6) ? lx_none() : lx_string(lx_text_of(PICK(state, texts))));
+        write_member(state, events, name,
+                     one_in(state, 6) ? lx_none() : lx_string(lx_text_of(PICK(state, texts))));
     }
     const lx_value *fields = LX_ITEMS(state->fields, lx_value);
     for (size_t index = 0; index < LX_ITEM_COUNT(state->fields, lx_value); index += 2) {
-        if (!one_in(state, 20)) write_member(state, events, lx_value_text(fields[index]), disturb(state, fields[index + 1]));
+        if (!one_in(state, 20))
+            write_member(state, events, lx_value_text(fields[index]), disturb(state, fields[index + 1]));
     }
     lx_buffer_add_string(events, one_in(state, 50) ? ",}\n" : "}\n");
 }

@@ -20,7 +20,9 @@ static outcome run(const lx_buffer *rule, const lx_buffer *events, engine_settin
     lx_buffer image = {0};
     lx_error error = {0};
     result.status = engine_compile(lx_buffer_text(rule), settings, &image, &error);
-    if (result.status == LX_OK) result.status = engine_run(lx_buffer_text(&image), settings, events, &result.output, &result.failures, &error);
+    if (result.status == LX_OK)
+        result.status =
+            engine_run(lx_buffer_text(&image), settings, events, &result.output, &result.failures, &error);
     lx_buffer_free(&image);
     return result;
 }
@@ -34,8 +36,9 @@ static void expect_same(lx_text got, lx_text expected, const char *setting, cons
     size_t same = 0;
     while (same < got.length && same < expected.length && got.bytes[same] == expected.bytes[same]) same++;
     size_t start = same - LX_MIN(same, 60);
-    cr_expect(lx_text_equal(got, expected), "%s changes the outcome of\n%.*s...%.*s\n...%.*s", setting, LX_PRINT(lx_buffer_text(rule)),
-              (int)LX_MIN(got.length - start, 120), got.bytes + start, (int)LX_MIN(expected.length - start, 120), expected.bytes + start);
+    cr_expect(lx_text_equal(got, expected), "%s changes the outcome of\n%.*s...%.*s\n...%.*s", setting,
+              LX_PRINT(lx_buffer_text(rule)), (int)LX_MIN(got.length - start, 120), got.bytes + start,
+              (int)LX_MIN(expected.length - start, 120), expected.bytes + start);
 }
 
 static void compare_settings(const lx_buffer *rule, const lx_buffer *events, const outcome *usual) {
@@ -49,9 +52,11 @@ static void compare_settings(const lx_buffer *rule, const lx_buffer *events, con
                   {"AVX2", {.simd = LX_MIN(LX_SIMD_AVX2, lx_simd_best())}}};
     for (size_t index = 0; index < LX_COUNT(others); index++) {
         outcome other = run(rule, events, others[index].settings);
-        cr_expect_eq(other.status, LX_OK, "%s stops\n%.*s", others[index].name, LX_PRINT(lx_buffer_text(rule)));
+        cr_expect_eq(other.status, LX_OK, "%s stops\n%.*s", others[index].name,
+                     LX_PRINT(lx_buffer_text(rule)));
         expect_same(lx_buffer_text(&other.output), lx_buffer_text(&usual->output), others[index].name, rule);
-        expect_same(lx_buffer_text(&other.failures), lx_buffer_text(&usual->failures), others[index].name, rule);
+        expect_same(lx_buffer_text(&other.failures), lx_buffer_text(&usual->failures), others[index].name,
+                    rule);
         release(&other);
     }
 }
@@ -59,11 +64,16 @@ static void compare_settings(const lx_buffer *rule, const lx_buffer *events, con
 static void run_pipeline(const lx_buffer *rule, const char *input, const char *output) {
     lx_error error = {0};
     lx_environment environment = {.now = engine_now};
-    lx_pipeline_options options = {.inputs = &(lx_endpoint){input}, .input_count = 1, .output = {output}, .errors = {"/dev/null"}, .threads = 4};
+    lx_pipeline_options options = {.inputs = &(lx_endpoint){input},
+                                   .input_count = 1,
+                                   .output = {output},
+                                   .errors = {"/dev/null"},
+                                   .threads = 4};
     lx_program *program = NULL;
     lx_instance *instance = NULL;
     lx_pipeline *pipeline = NULL;
-    cr_assert_eq(lx_program_compile("rule", lx_buffer_text(rule), NULL, &program, &error), LX_OK, "%s", error.message);
+    cr_assert_eq(lx_program_compile("rule", lx_buffer_text(rule), NULL, &program, &error), LX_OK, "%s",
+                 error.message);
     cr_assert_eq(lx_instance_new(program, &environment, &instance, &error), LX_OK, "%s", error.message);
     cr_assert_eq(lx_pipeline_new(instance, &options, &pipeline, &error), LX_OK, "%s", error.message);
     cr_assert_leq(lx_pipeline_run(pipeline, &error), LX_FAILED, "%s", error.message);

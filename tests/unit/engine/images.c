@@ -6,23 +6,25 @@
 
 enum { HEADER_SIZE = 32 };
 
-static const char rule[] =
-    "e_switch(v('a') == '1' or 1 < op_len(v('b', default='')) < 9, e_split('b'), default=e_set('c', [1.5, {'k': v('a')}]))\n"
-    "e_table_map(tab_parse_csv('a,n\\n1,one\\n2,two'), 'a', 'n')\n"
-    "e_dict_map({'1': 'x', '*': res_local('other', 'y')}, 'a', 'd')\n"
-    "e_coutput(topic=op_coalesce(v('z'), 7))\n";
+static const char rule[] = "e_switch(v('a') == '1' or 1 < op_len(v('b', default='')) < 9, e_split('b'), "
+                           "default=e_set('c', [1.5, {'k': v('a')}]))\n"
+                           "e_table_map(tab_parse_csv('a,n\\n1,one\\n2,two'), 'a', 'n')\n"
+                           "e_dict_map({'1': 'x', '*': res_local('other', 'y')}, 'a', 'd')\n"
+                           "e_coutput(topic=op_coalesce(v('z'), 7))\n";
 
 static lx_buffer compile(void) {
     lx_buffer image = {0};
     lx_error error = {0};
-    cr_assert_eq(engine_compile(LX_LITERAL(rule), (engine_settings){0}, &image, &error), LX_OK, "%s", error.message);
+    cr_assert_eq(engine_compile(LX_LITERAL(rule), (engine_settings){0}, &image, &error), LX_OK, "%s",
+                 error.message);
     return image;
 }
 
 static lx_status try_image(lx_text image, lx_error *error) {
     lx_buffer input = {0}, output = {0}, failures = {0};
     lx_buffer_add_string(&input, "{\"a\":1,\"b\":\"x,y\"}\n{\"a\":2}\n{}\n");
-    lx_status status = engine_run(image, (engine_settings){.simd = lx_simd_best()}, &input, &output, &failures, error);
+    lx_status status =
+        engine_run(image, (engine_settings){.simd = lx_simd_best()}, &input, &output, &failures, error);
     lx_buffer_free(&input);
     lx_buffer_free(&output);
     lx_buffer_free(&failures);
