@@ -64,10 +64,10 @@ static void compare_settings(const lx_buffer *rule, const lx_buffer *events, con
 static void run_pipeline(const lx_buffer *rule, const char *input, const char *output) {
     lx_error error = {0};
     lx_environment environment = {.now = engine_now};
-    lx_pipeline_options options = {.inputs = &(lx_endpoint){input},
+    lx_pipeline_options options = {.inputs = &(lx_endpoint){.uri = input},
                                    .input_count = 1,
-                                   .output = {output},
-                                   .errors = {"/dev/null"},
+                                   .output = {.uri = output},
+                                   .errors = {.uri = "/dev/null"},
                                    .threads = 4};
     lx_program *program = NULL;
     lx_instance *instance = NULL;

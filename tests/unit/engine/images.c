@@ -15,7 +15,7 @@ static const char rule[] = "e_switch(v('a') == '1' or 1 < op_len(v('b', default=
 static lx_buffer compile(void) {
     lx_buffer image = {0};
     lx_error error = {0};
-    cr_assert_eq(engine_compile(LX_LITERAL(rule), (engine_settings){0}, &image, &error), LX_OK, "%s",
+    cr_assert_eq(engine_compile(lx_text_of(rule), (engine_settings){0}, &image, &error), LX_OK, "%s",
                  error.message);
     return image;
 }

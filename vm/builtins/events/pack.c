@@ -39,8 +39,8 @@ static lx_status add_member(lx_batch *batch, lx_field *field, lx_buffer *object)
 static inline lx_status pack(lx_call *call, const lx_value *arguments, lx_value *result) {
     (void)result;
     const lx_name_filter *filters = call->prepared;
-    lx_name_verdicts *included = lx_name_verdicts_of(call, &filters[0], FILTER_COUNT);
-    lx_name_verdicts *excluded = lx_name_verdicts_of(call, &filters[1], FILTER_COUNT);
+    lx_name_memo *included = lx_name_filter_memo(&filters[0], call, FILTER_COUNT);
+    lx_name_memo *excluded = lx_name_filter_memo(&filters[1], call, FILTER_COUNT);
     if (included == NULL || excluded == NULL) return LX_OUT_OF_MEMORY;
     const lx_row *row = &call->batch->rows[call->row];
     lx_buffer object = {.arena = call->arena};
@@ -50,9 +50,9 @@ static inline lx_status pack(lx_call *call, const lx_value *arguments, lx_value 
         lx_field *field = &row->fields[place];
         if (!lx_field_is_present(field)) continue;
         bool is_included = false, is_excluded = false;
-        lx_status status = lx_name_matches(included, call, field->name, &is_included);
+        lx_status status = lx_name_filter_test(&filters[0], included, call, field->name, &is_included);
         if (status == LX_OK && is_included)
-            status = lx_name_matches(excluded, call, field->name, &is_excluded);
+            status = lx_name_filter_test(&filters[1], excluded, call, field->name, &is_excluded);
         if (status != LX_OK) return status;
         if (!is_included || is_excluded) continue;
         if (add_member(call->batch, field, &object) != LX_OK) return LX_OUT_OF_MEMORY;
