@@ -59,17 +59,6 @@ static size_t count_shared(lx_value a, lx_value b) {
     return shared;
 }
 
-/* False, with nothing held, for a dict too small to repay it or when memory is short: scanning serves. */
-static bool index_keys(lx_value dict, lx_dictionary *keys) {
-    if (dict.length <= 64) return false;
-    for (size_t entry = 0; entry < dict.length; entry++) {
-        if (lx_dictionary_add(keys, lx_dict_key(dict, entry)) != LX_ABSENT) continue;
-        lx_dictionary_free(keys);
-        return false;
-    }
-    return true;
-}
-
 static bool dicts_equal(lx_value a, lx_value b) {
     size_t entry = 0;
     for (; entry < a.length && lx_text_equal(lx_dict_key(a, entry), lx_dict_key(b, entry)); entry++) {
@@ -77,7 +66,8 @@ static bool dicts_equal(lx_value a, lx_value b) {
     }
     if (entry == a.length) return true;
     lx_dictionary keys = {0};
-    bool is_indexed = index_keys(b, &keys);
+    /* A small dict is scanned, and so is any if memory is short. */
+    bool is_indexed = b.length > 64 && lx_dict_index(b, &keys);
     for (; entry < a.length; entry++) {
         lx_text key = lx_dict_key(a, entry);
         const lx_value *other = is_indexed ? lx_dict_find_indexed(b, &keys, key) : lx_dict_find(b, key);

@@ -28,7 +28,10 @@ static inline const lx_value *lx_dict_find(lx_value dict, lx_text key) {
     return NULL;
 }
 
-/* The same, given `keys`, to which the dict's keys were added in order. */
+/* Adds the dict's keys to the empty `keys`. False if memory ran out. */
+bool lx_dict_index(lx_value dict, lx_dictionary *keys);
+
+/* lx_dict_find, given such an index. */
 static inline const lx_value *lx_dict_find_indexed(lx_value dict, const lx_dictionary *keys, lx_text key) {
     size_t entry = lx_dictionary_find(keys, key);
     return entry == LX_ABSENT ? NULL : &dict.items[2 * entry + 1];

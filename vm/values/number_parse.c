@@ -138,30 +138,6 @@ static bool read_exponent(lx_text text, int64_t *exponent) {
     return true;
 }
 
-static inline double power_of_two(int exponent) {
-    uint64_t bits = (uint64_t)(exponent + 1023) << 52;
-    double real;
-    memcpy(&real, &bits, sizeof real);
-    return real;
-}
-
-/* The nearest float, for an exponent within LX_LAST_POWER_OF_FIVE of zero. Each path rounds just once. */
-static inline double scale_exactly(uint64_t significand, int exponent) {
-    uint64_t five = lx_power_of_five(abs(exponent));
-    if ((significand | five) >> 53 == 0 || significand == 0) {
-        double whole = (double)(int64_t)significand,
-               ten = (double)(int64_t)five * power_of_two(abs(exponent));
-        return exponent < 0 ? whole / ten : whole * ten;
-    }
-    if (exponent >= 0) return (double)((lx_wide)significand * five) * power_of_two(exponent);
-    int raised = __builtin_clzll(significand), divisor_raised = __builtin_clzll(five);
-    lx_wide dividend = (lx_wide)(significand << raised) << 62;
-    uint64_t divisor = five << divisor_raised, quotient = (uint64_t)(dividend / divisor);
-    /* The quotient has bits to spare, so its last can stand for any remainder. */
-    quotient |= (uint64_t)dividend != quotient * divisor;
-    return (double)(int64_t)quotient * power_of_two(exponent + divisor_raised - raised - 62);
-}
-
 /* Hands strtod the digits without their point, which is all that a locale could change. */
 static double scale_slowly(lx_text digits, int64_t exponent) {
     enum { DECIDING_DIGITS = 768 }; /* no midpoint between two floats has more */
@@ -205,8 +181,8 @@ static inline bool read_magnitude(lx_text text, double *real) {
     if (rest.length > 0 && !read_exponent(rest, &written)) return false;
     int64_t exponent = number.exponent + written;
     if (llabs(exponent) <= LX_LAST_POWER_OF_FIVE) {
-        *real = scale_exactly(number.significand, (int)exponent);
-        if (!number.is_cut || *real == scale_exactly(number.significand + 1, (int)exponent)) return true;
+        *real = lx_scale_by_ten(number.significand, (int)exponent);
+        if (!number.is_cut || *real == lx_scale_by_ten(number.significand + 1, (int)exponent)) return true;
     }
     *real = scale_slowly(lx_text_slice(text, 0, text.length - rest.length), written);
     return true;

@@ -1,0 +1,91 @@
+/* Converting between ints, floats, strings, bools and characters. */
+#include "vm/builtins/results.h"
+#include "vm/values/characters.h"
+#include "vm/values/number.h"
+
+static lx_status refuse_integer(lx_call *call, lx_parsed parsed, lx_text text) {
+    return lx_fail_on(call->error, LX_FAILED, text, "%s",
+                      parsed == LX_TOO_LARGE ? "the integer does not fit in 64 bits" : "not an integer");
+}
+
+static lx_status to_integer_generally(lx_call *call, lx_value value, int64_t base, lx_value *result) {
+    if (base < 0 || base == 1 || base > 36)
+        return lx_fail(call->error, LX_FAILED, "the base must be 0, or 2 to 36");
+    if (value.type == LX_BOOL || (value.type == LX_INTEGER && base == 10))
+        return lx_give(result, lx_integer(value.integer));
+    if (value.type == LX_FLOAT && base == 10) return lx_give_whole(call, value.real, result);
+    if (value.type == LX_NONE || value.type == LX_BYTES || value.type >= LX_LIST)
+        return lx_fail_type(call->error, "a number or a string", value);
+    lx_text text;
+    lx_status status = lx_to_text(call->arena, value, &text, call->error);
+    if (status != LX_OK) return status;
+    *result = lx_integer(0);
+    lx_parsed parsed = lx_parse_integer_in_base(text, (unsigned)base, &result->integer);
+    return parsed == LX_PARSED ? LX_OK : refuse_integer(call, parsed, text);
+}
+
+static inline lx_status to_integer(lx_call *call, const lx_value *arguments, lx_value *result) {
+    if (arguments[0].type != LX_TEXT || arguments[1].integer != 10)
+        return to_integer_generally(call, arguments[0], arguments[1].integer, result);
+    *result = lx_integer(0);
+    lx_parsed parsed = lx_parse_integer(lx_value_text(arguments[0]), &result->integer);
+    return LX_LIKELY(parsed == LX_PARSED) ? LX_OK : refuse_integer(call, parsed, lx_value_text(arguments[0]));
+}
+LX_FUNCTION(ct_int, to_integer, (LX_TAKES_ANY, LX_TAKES_INTEGER), .signature = "(value, base=10)",
+            .summary =
+                "An int, from a float cut toward zero or a string of digits in `base`; base 0 goes by a 0x, "
+                "0o or 0b prefix. '3.7' fails, so put it through ct_float first. So do '' and None.",
+            .example = {"ct_int(v('size'))", "5120", "{\"size\":\"05120\"}"});
+
+static inline lx_status to_float(lx_call *call, const lx_value *arguments, lx_value *result) {
+    lx_value value = arguments[0];
+    if (value.type == LX_TEXT || value.type == LX_BIG_INTEGER) {
+        *result = lx_float(0);
+        if (LX_LIKELY(lx_parse_float(lx_value_text(value), &result->real))) return LX_OK;
+        return lx_fail_on(call->error, LX_FAILED, lx_value_text(value), "not a number");
+    }
+    if (value.type < LX_BOOL || value.type > LX_FLOAT)
+        return lx_fail_type(call->error, "a number or a string", value);
+    return lx_give(result, lx_float(lx_real_of(value)));
+}
+LX_FUNCTION(
+    ct_float, to_float, (LX_TAKES_ANY), .signature = "(value)",
+    .summary =
+        "A float, from a number or a string such as '1.5', '2e3' or 'inf'. Other text, '' and None fail.",
+    .example = {"ct_float('2e3')", "2000.0"});
+
+static inline lx_status as_converted(lx_call *call, const lx_value *arguments, lx_value *result) {
+    (void)call;
+    return lx_give(result, arguments[0]);
+}
+LX_FUNCTION(ct_str, as_converted, (LX_TAKES_SUBJECT), .signature = "(value)",
+            .summary = "The text that assigning the value would store: true or false for a bool, JSON for a "
+                       "list or dict. None stays None.",
+            .example = {"ct_str(404)", "404"});
+
+static inline lx_status to_bool(lx_call *call, const lx_value *arguments, lx_value *result) {
+    (void)call;
+    return lx_give(result, lx_bool(lx_is_true(arguments[0])));
+}
+LX_FUNCTION(ct_bool, to_bool, (LX_TAKES_ANY), .signature = "(value)",
+            .summary = "False for None, False, zero and anything empty, and true for all else, the strings "
+                       "'0' and 'false' included.",
+            .example = {"ct_bool('false')", "true"});
+
+static inline lx_status to_character(lx_call *call, const lx_value *arguments, lx_value *result) {
+    return lx_give_character(call, arguments->integer, result);
+}
+LX_FUNCTION(ct_chr, to_character, (LX_TAKES_INTEGER), .signature = "(value)",
+            .summary = "The character with a code point from 0 to 0x10FFFF. A surrogate fails.",
+            .example = {"ct_chr(233)", "é"});
+
+static inline lx_status to_code_point(lx_call *call, const lx_value *arguments, lx_value *result) {
+    if (arguments->type != LX_TEXT) return lx_fail_type(call->error, "a string", *arguments);
+    lx_text text = lx_value_text(*arguments);
+    if (!lx_is_one_character(text)) return lx_fail_on(call->error, LX_FAILED, text, "not one character");
+    size_t offset = 0;
+    return lx_give(result, lx_integer(lx_next_character(text, &offset)));
+}
+LX_FUNCTION(ct_ord, to_code_point, (LX_TAKES_ANY), .signature = "(value)",
+            .summary = "The code point of a string of exactly one character.",
+            .example = {"ct_ord('é')", "233"});

@@ -1,0 +1,43 @@
+/* Finding a substring from the end. */
+#include "vm/values/substring.h"
+
+void lx_reverse_bytes(lx_text text, lx_simd simd, char *out) {
+    const lx_chunk mirror = simde_mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    size_t left = text.length;
+    for (; left >= LX_CHUNK_SIZE && simd != LX_SIMD_NONE; left -= LX_CHUNK_SIZE, out += LX_CHUNK_SIZE)
+        lx_chunk_store(out, simde_mm_shuffle_epi8(lx_chunk_load(text.bytes + left - LX_CHUNK_SIZE), mirror));
+    while (left > 0) *out++ = text.bytes[--left];
+}
+
+static size_t find_last_short(lx_text text, lx_text needle) {
+    for (size_t chunk = (text.length - needle.length) / LX_CHUNK_SIZE + 1; chunk-- > 0;) {
+        size_t offset = chunk * LX_CHUNK_SIZE;
+        for (unsigned bits = lx_needle_candidates(text, offset, needle); bits != 0;) {
+            unsigned last = 31 - (unsigned)__builtin_clz(bits);
+            if (lx_candidate_holds(text, offset + last, needle)) return offset + last;
+            bits ^= 1U << last;
+        }
+    }
+    return LX_NOT_FOUND;
+}
+
+lx_status lx_find_last(lx_arena *arena, lx_text text, lx_text needle, lx_simd simd, size_t *found) {
+    if (needle.length > text.length || needle.length == 0) {
+        *found = needle.length == 0 ? text.length : LX_NOT_FOUND;
+        return LX_OK;
+    }
+    if (lx_is_short_needle(needle, simd)) {
+        *found = find_last_short(text, needle);
+        return LX_OK;
+    }
+    /* The C library has a linear search only forwards. */
+    char *mirrored = lx_arena_allocate(arena, text.length + needle.length);
+    if (mirrored == NULL) return LX_OUT_OF_MEMORY;
+    lx_reverse_bytes(text, simd, mirrored);
+    lx_reverse_bytes(needle, simd, mirrored + text.length);
+    size_t first =
+        lx_text_find((lx_text){mirrored, text.length}, (lx_text){mirrored + text.length, needle.length});
+    *found = first == LX_NOT_FOUND ? first : text.length - first - needle.length;
+    lx_arena_shrink(arena, mirrored, 0);
+    return LX_OK;
+}
