@@ -9,8 +9,14 @@
 #include "vm/values/dict.h"
 #include "vm/values/unicode.h"
 
-/* libxml2 compares each attribute of an element with all before it, and never forgets a name. */
-enum { MOST_ATTRIBUTES = 1000, MOST_KEPT_NAME_BYTES = 65536, DEEPEST_ELEMENT = 256 };
+/* libxml2 compares each attribute of an element with all before it, and its table of names never
+ * forgets one and stops growing: 800,000 distinct names took five seconds. */
+enum {
+    MOST_ATTRIBUTES = 1000,
+    MOST_NAME_BYTES = 1000000,
+    MOST_KEPT_NAME_BYTES = 65536,
+    DEEPEST_ELEMENT = 256
+};
 
 /* Where an open element's part of each stack starts. */
 typedef struct open_element {
@@ -163,6 +169,7 @@ static bool open_parser(lx_xml_reader *reader) {
     reader->parser = xmlNewParserCtxt();
     if (reader->parser == NULL) return false;
     reader->parser->userData = reader;
+    xmlDictSetLimit(reader->parser->dict, MOST_NAME_BYTES);
     /* With no handler for entities or the external subset, nothing can ask for a file or a URL. */
     *reader->parser->sax = (xmlSAXHandler){.initialized = 1,
                                            .startElement = start_element,
@@ -226,9 +233,11 @@ lx_status lx_xml_read(lx_xml_reader *reader, lx_text xml, lx_arena *arena, lx_va
     parse(reader, xml);
     if (reader->status == LX_OK && (!reader->parser->wellFormed || reader->members.length == 0))
         reader->status = lx_fail(error, LX_FAILED, "malformed XML");
+    size_t name_bytes = xmlDictGetUsage(reader->parser->dict);
+    if (reader->status != LX_OK && name_bytes > MOST_NAME_BYTES)
+        reader->status = lx_fail(error, LX_FAILED, "the XML has too many distinct names, or is malformed");
     *document = take_members(reader, 0);
     lx_status status = reader->status;
-    if (status != LX_OK || xmlDictGetUsage(reader->parser->dict) > MOST_KEPT_NAME_BYTES)
-        release_reader(reader);
+    if (status != LX_OK || name_bytes > MOST_KEPT_NAME_BYTES) release_reader(reader);
     return status;
 }

@@ -9,7 +9,8 @@
 
 static const char document[] =
     "{\"host\": {\"name\": \"añil\", \"up\": true, \"load\": 0}, \"odd key\": [[1, 2], 3, [[4]], null],"
-    " \"disks\": [{\"id\": \"b\", \"gb\": 500, \"tags\": [\"ssd\", \"boot\"]}, {\"id\": \"a\", \"gb\": 2.5, \"tags\": []},"
+    " \"disks\": [{\"id\": \"b\", \"gb\": 500, \"tags\": [\"ssd\", \"boot\"]}, {\"id\": \"a\", \"gb\": 2.5, "
+    "\"tags\": []},"
     " {\"id\": \"c\", \"gb\": 500}], \"nets\": {\"z\": {\"ip\": {\"v\": 4}}, \"y\": {\"ip\": {\"v\": 6}}},"
     " \"big\": -12345678901234567891}";
 
@@ -72,7 +73,8 @@ Test(jmespath, operators) {
     expect_result("disks[1].tags || host.up && 'x'", "'x'");
     expect_result("disks[?!tags].id", "['a','c']");
     expect_result("!host.up", "false");
-    expect_result("[`1` == `1.0`, `[true]` == `[1]`, `{\"a\":1,\"b\":2}` != `{\"b\":2,\"a\":1}`]", "[true,false,false]");
+    expect_result("[`1` == `1.0`, `[true]` == `[1]`, `{\"a\":1,\"b\":2}` != `{\"b\":2,\"a\":1}`]",
+                  "[true,false,false]");
     expect_result("[big < `0`, 'a' < 'b']", "[true,null]");
 }
 
@@ -84,14 +86,18 @@ Test(jmespath, selections_and_literals) {
 }
 
 Test(jmespath, functions) {
-    expect_result("[length(host.name), reverse(host.name), contains(host.name, 'ñ'), contains('1', `1`)]", "[4,'liña',true,false]");
-    expect_result("[starts_with(host.name, 'añ'), ends_with(host.name, 'añ'), contains(disks[].gb, `500.0`)]", "[true,false,true]");
+    expect_result("[length(host.name), reverse(host.name), contains(host.name, 'ñ'), contains('1', `1`)]",
+                  "[4,'liña',true,false]");
+    expect_result("[starts_with(host.name, 'añ'), ends_with(host.name, 'añ'), contains(disks[].gb, `500.0`)]",
+                  "[true,false,true]");
     expect_result("sort_by(disks, &gb)[].id", "['a','b','c']");
-    expect_result("[max_by(disks, &gb).id, min_by(disks, &id).id, max(`[]`), min(disks[].gb)]", "['b','a',null,2.5]");
+    expect_result("[max_by(disks, &gb).id, min_by(disks, &id).id, max(`[]`), min(disks[].gb)]",
+                  "['b','a',null,2.5]");
     expect_result("join('+', sort(keys(nets)))", "'y+z'");
     expect_result("map(&tags[0], disks)", "['ssd',null,null]");
     expect_result("values(merge(host, {name: `1`}, {more: `2`}))", "[1,true,0,2]");
-    expect_result("[not_null(a, host.load), to_array(a), type(big), to_string([host.name])]", "[0,[null],'number','[\\'a\\\\u00f1il\\']']");
+    expect_result("[not_null(a, host.load), to_array(a), type(big), to_string([host.name])]",
+                  "[0,[null],'number','[\\'a\\\\u00f1il\\']']");
     expect_message("abs(host.name)", "argument 1 of JMESPath's abs must be a number");
     expect_message("sort_by(disks, gb)", "must be an &expression");
     expect_message("length(&gb)", "must be a value");
@@ -99,10 +105,14 @@ Test(jmespath, functions) {
 }
 
 Test(jmespath, integers_stay_exact) {
-    expect_result("[abs(big), abs(`-9223372036854775808`), abs(`-1.5`)]", "[12345678901234567891,9223372036854775808,1.5]");
-    expect_result("[sum([big, `1`]), sum(`[9223372036854775807, 1]`), sum(disks[].gb), sum(`[]`)]", "[-12345678901234567890,9223372036854775808,1002.5,0]");
-    expect_result("[avg(`[1, 3]`), avg(`[]`), ceil(`-0.5`), floor(`-1e20`)]", "[2.0,null,0,-100000000000000000000]");
-    expect_result("map(&to_number(@), ['12', '1e2', '12345678901234567891', 'nan', '', `true`])", "[12,100.0,12345678901234567891,null,null,null]");
+    expect_result("[abs(big), abs(`-9223372036854775808`), abs(`-1.5`)]",
+                  "[12345678901234567891,9223372036854775808,1.5]");
+    expect_result("[sum([big, `1`]), sum(`[9223372036854775807, 1]`), sum(disks[].gb), sum(`[]`)]",
+                  "[-12345678901234567890,9223372036854775808,1002.5,0]");
+    expect_result("[avg(`[1, 3]`), avg(`[]`), ceil(`-0.5`), floor(`-1e20`)]",
+                  "[2.0,null,0,-100000000000000000000]");
+    expect_result("map(&to_number(@), ['12', '1e2', '12345678901234567891', 'nan', '', `true`])",
+                  "[12,100.0,12345678901234567891,null,null,null]");
     expect_message("ceil(`NaN`)", "finite");
 }
 
@@ -137,15 +147,19 @@ Test(jmespath, depth_and_work_are_bounded) {
 }
 
 Test(jmespath, the_path_agrees_with_the_tree) {
-    const char *pieces[] = {".host", ".disks", ".tags", ".id", ".nets", ".z", ".ip", "[0]", "[-1]", "[*]", "[]", ".*", "[1:]", "[?gb]", " | [0]", " | type(@)", " || big", ".[id]"};
+    const char *pieces[] = {".host", ".disks", ".tags",  ".id",        ".nets",   ".z",
+                            ".ip",   "[0]",    "[-1]",   "[*]",        "[]",      ".*",
+                            "[1:]",  "[?gb]",  " | [0]", " | type(@)", " || big", ".[id]"};
     uint64_t seed = 26;
     lx_arena arena = {0};
     for (int round = 0; round < 3000; round++) {
         lx_buffer expression = {.arena = &arena};
         lx_buffer_add_string(&expression, round % 2 == 0 ? "disks" : "nets");
-        for (size_t count = random_below(&seed, 5); count > 0; count--) lx_buffer_add_string(&expression, pieces[random_below(&seed, LX_COUNT(pieces))]);
+        for (size_t count = random_below(&seed, 5); count > 0; count--)
+            lx_buffer_add_string(&expression, pieces[random_below(&seed, LX_COUNT(pieces))]);
         lx_text text = lx_buffer_text(&expression);
-        cr_assert_str_eq(outcome(&arena, text, LX_SIMD_BASELINE), outcome(&arena, text, LX_SIMD_NONE), "%.*s", LX_PRINT(text));
+        cr_assert_str_eq(outcome(&arena, text, LX_SIMD_BASELINE), outcome(&arena, text, LX_SIMD_NONE), "%.*s",
+                         LX_PRINT(text));
         lx_arena_reset(&arena);
     }
     lx_arena_free(&arena);

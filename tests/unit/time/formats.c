@@ -32,19 +32,24 @@ static void compare_paths(const char *source, uint64_t *seed) {
     lx_arena arena = {0};
     lx_error error = {0};
     const lx_time_format *reading, *writing;
-    cr_assert_eq(lx_time_format_for_reading(lx_text_of(source), LX_SIMD_BASELINE, &arena, &reading, &error), LX_OK);
+    cr_assert_eq(lx_time_format_for_reading(lx_text_of(source), LX_SIMD_BASELINE, &arena, &reading, &error),
+                 LX_OK);
     cr_assert_eq(lx_time_format_for_writing(lx_text_of(source), &arena, &writing), LX_OK);
     cr_assert_not_null(reading->layout, "%s", source);
     for (int round = 0; round < 20000; round++) {
-        lx_datetime written = {.reading = LX_FIRST_READING + (int64_t)random_below(seed, LX_LAST_READING - LX_FIRST_READING),
-                               .offset = ((int)random_below(seed, 2879) - 1439) * 60, .form = LX_AWARE}, fast, plain;
+        lx_datetime written = {.reading = LX_FIRST_READING +
+                                          (int64_t)random_below(seed, LX_LAST_READING - LX_FIRST_READING),
+                               .offset = ((int)random_below(seed, 2879) - 1439) * 60,
+                               .form = LX_AWARE},
+                    fast, plain;
         char bytes[256];
         lx_text text = {bytes, lx_time_format_write(writing, &written, bytes)};
         bool is_damaged = round % 4 != 0;
         if (is_damaged) bytes[random_below(seed, text.length)] = "0123569:/ +-,aAZ"[random_below(seed, 16)];
         bool is_read = lx_time_layout_read(reading->layout, text, &fast);
-        bool agrees = is_read ? lx_time_format_read(reading, text, &plain, &error) == LX_OK && fast.reading == plain.reading &&
-                                    fast.offset == plain.offset && fast.form == plain.form
+        bool agrees = is_read ? lx_time_format_read(reading, text, &plain, &error) == LX_OK &&
+                                    fast.reading == plain.reading && fast.offset == plain.offset &&
+                                    fast.form == plain.form
                               : is_damaged;
         if (!agrees) cr_assert_fail("%.*s by %s", LX_PRINT(text), source);
     }
@@ -52,7 +57,8 @@ static void compare_paths(const char *source, uint64_t *seed) {
 }
 
 Test(formats, the_fixed_layout_agrees_with_the_general_reader) {
-    const char *sources[] = {"%d/%b/%Y:%H:%M:%S %z", "%Y-%m-%dT%H:%M:%S.%f%z", "%Y%m%d%H%M%S", "%m/%d/%Y", "[%H%M] %b  %d, %Y"};
+    const char *sources[] = {"%d/%b/%Y:%H:%M:%S %z", "%Y-%m-%dT%H:%M:%S.%f%z", "%Y%m%d%H%M%S", "%m/%d/%Y",
+                             "[%H%M] %b  %d, %Y"};
     uint64_t seed = 9;
     for (size_t index = 0; index < LX_COUNT(sources); index++) compare_paths(sources[index], &seed);
 }

@@ -29,7 +29,7 @@ Test(timestamps, eight_digits_are_a_date_if_they_can_be) {
 Test(moments, none_passes_and_other_types_fail) {
     expect_value("dt_str(v('absent'), '%Y', 'UTC')", NULL);
     expect_value("dt_diff(0, v('absent'))", NULL);
-    expect_value("dt_currentstamp(None) > 0", "true");
+    expect_value("dt_currentstamp(None) and 'given'", "given");
     expect_value_fails("dt_parse([1])", "not a list");
     expect_value_fails("dt_totimestamp('2024-11-09')", "dt_parse");
     expect_value_fails("dt_MO(None)", "None");

@@ -19,7 +19,8 @@ static void expect_change(const char *rule, lx_date date, int utc_hour, int hour
     lx_arena arena = {0};
     const lx_zone *zone;
     cr_assert_eq(lx_zone_parse(zone_file(&arena, rule), &arena, &zone), LX_OK, "%s", rule);
-    lx_datetime after = {.reading = lx_days_of(date) * LX_DAY + utc_hour * LX_HOUR}, before = {.reading = after.reading - 1};
+    lx_datetime after = {.reading = lx_days_of(date) * LX_DAY + utc_hour * LX_HOUR},
+                before = {.reading = after.reading - 1};
     lx_zone_convert(zone, &before);
     lx_zone_convert(zone, &after);
     cr_expect_eq(before.offset, hours_before * 3600, "%s", rule);
@@ -44,18 +45,21 @@ Test(zones, damaged_files_are_refused) {
         cr_expect_eq(lx_zone_parse(lx_text_slice(file, 0, length), &arena, &zone), LX_FAILED, "%zu", length);
     const char *rules[] = {"A0B", "A0B,M13.1.0,M1.1.0", "A0B,J0,J1", "A25B,1,2", "A0B,1,2\n"};
     for (size_t index = 0; index < LX_COUNT(rules); index++)
-        cr_expect_eq(lx_zone_parse(zone_file(&arena, rules[index]), &arena, &zone), LX_FAILED, "%s", rules[index]);
+        cr_expect_eq(lx_zone_parse(zone_file(&arena, rules[index]), &arena, &zone), LX_FAILED, "%s",
+                     rules[index]);
     lx_arena_free(&arena);
 }
 
-static lx_status refuse_to_read(void *self, const char *path, lx_arena *arena, lx_text *content, lx_error *error) {
+static lx_status refuse_to_read(void *self, const char *path, lx_arena *arena, lx_text *content,
+                                lx_error *error) {
     (void)path, (void)arena, (void)content, (void)error;
     ++*(int *)self;
     return LX_IO_ERROR;
 }
 
 Test(zones, a_name_is_never_a_path) {
-    const char *names[] = {"", "/UTC", "../zoneinfo/UTC", "Etc/../UTC", "Etc//UTC", "UTC/", "localtime", "right/UTC", "+08:00", "U TC"};
+    const char *names[] = {"",     "/UTC",      "../zoneinfo/UTC", "Etc/../UTC", "Etc//UTC",
+                           "UTC/", "localtime", "right/UTC",       "+08:00",     "U TC"};
     int read_count = 0;
     lx_host host = {.self = &read_count, .read_file = refuse_to_read};
     lx_error error = {0};
@@ -78,12 +82,16 @@ Test(zones, skipped_and_repeated_readings_take_standard_time) {
 }
 
 Test(zones, history) {
-    expect_value("dt_astimezone(dt_parse('1988-07-01 12:00', tz='Asia/Shanghai'))", "1988-07-01 03:00:00+00:00");
+    expect_value("dt_astimezone(dt_parse('1988-07-01 12:00', tz='Asia/Shanghai'))",
+                 "1988-07-01 03:00:00+00:00");
     expect_value("dt_str('1800-01-01', '%z %Z', tz='PRC')", "+080543 LMT");
 }
 
 Test(zones, arithmetic_keeps_an_offset_that_still_holds) {
-    expect_value("dt_add(dt_parse('2030-10-27 01:30', tz='Europe/Berlin'), hours=1)", "2030-10-27 02:30:00+02:00");
-    expect_value("dt_add(dt_parse('2030-10-27 03:30', tz='Europe/Berlin'), hours=-1)", "2030-10-27 02:30:00+01:00");
-    expect_value("dt_truncate(dt_parse('2030-10-27 12:00', tz='Europe/Berlin'))", "2030-10-27 00:00:00+02:00");
+    expect_value("dt_add(dt_parse('2030-10-27 01:30', tz='Europe/Berlin'), hours=1)",
+                 "2030-10-27 02:30:00+02:00");
+    expect_value("dt_add(dt_parse('2030-10-27 03:30', tz='Europe/Berlin'), hours=-1)",
+                 "2030-10-27 02:30:00+01:00");
+    expect_value("dt_truncate(dt_parse('2030-10-27 12:00', tz='Europe/Berlin'))",
+                 "2030-10-27 00:00:00+02:00");
 }

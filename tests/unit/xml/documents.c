@@ -45,11 +45,14 @@ static void expect_message(lx_text xml, const char *message) {
 
 Test(xml, shape) {
     expect_json("<r>\n</r>", "{'r':null}");
-    expect_json("<r z='1' a=''> x<b/> <![CDATA[<y>]]> <c>2</c><b>3</b></r>", "{'r':{'@z':'1','@a':'','b':[null,'3'],'c':'2','#text':'x <y>'}}");
+    expect_json("<r z='1' a=''> x<b/> <![CDATA[<y>]]> <c>2</c><b>3</b></r>",
+                "{'r':{'@z':'1','@a':'','b':[null,'3'],'c':'2','#text':'x <y>'}}");
     expect_json("<r><!-- no --><?no no?>a<!-- no -->b</r>", "{'r':'ab'}");
     expect_json("<r><r><r>1</r><r>2</r></r></r>", "{'r':{'r':{'r':['1','2']}}}");
-    expect_json("<p:r k='1' xmlns='u' xmlns:p='v'><q:s/></p:r>", "{'p:r':{'@k':'1','@xmlns':'u','@xmlns:p':'v','q:s':null}}");
-    expect_json("<r k='&amp;&#38;&lt;\n'>&amp;amp;&#xe9;\r\nz</r>", "{'r':{'@k':'&&< ','#text':'&amp;é\\nz'}}");
+    expect_json("<p:r k='1' xmlns='u' xmlns:p='v'><q:s/></p:r>",
+                "{'p:r':{'@k':'1','@xmlns':'u','@xmlns:p':'v','q:s':null}}");
+    expect_json("<r k='&amp;&#38;&lt;\n'>&amp;amp;&#xe9;\r\nz</r>",
+                "{'r':{'@k':'&&< ','#text':'&amp;é\\nz'}}");
 }
 
 Test(xml, the_text_is_utf8_whatever_it_declares) {
@@ -58,8 +61,19 @@ Test(xml, the_text_is_utf8_whatever_it_declares) {
 }
 
 Test(xml, malformed_text_fails_quietly) {
-    const char *texts[] = {"", " ", "words", "<a>", "<a></b>", "<a/><a/>", "<a/>x", "<a k='1' k='2'/>", "<a>&nbsp;</a>", "<a>&#0;</a>", "<a>\x01</a>"};
-    for (size_t index = 0; index < LX_COUNT(texts); index++) expect_message(lx_text_of(texts[index]), "malformed XML");
+    const char *texts[] = {"",
+                           " ",
+                           "words",
+                           "<a>",
+                           "<a></b>",
+                           "<a/><a/>",
+                           "<a/>x",
+                           "<a k='1' k='2'/>",
+                           "<a>&nbsp;</a>",
+                           "<a>&#0;</a>",
+                           "<a>\x01</a>"};
+    for (size_t index = 0; index < LX_COUNT(texts); index++)
+        expect_message(lx_text_of(texts[index]), "malformed XML");
     expect_message(LX_LITERAL("<a/>\0<b/>"), "NUL");
     expect_message(LX_LITERAL("<a>\n<b></a>"), "line 2");
     fflush(stderr);
@@ -73,6 +87,14 @@ Test(xml, entities_are_refused_and_nothing_is_loaded) {
     expect_message(LX_LITERAL("<!DOCTYPE a [<!ENTITY e SYSTEM 'absent.png' NDATA png>]><a/>"), "entity");
     expect_message(LX_LITERAL("<!DOCTYPE a SYSTEM 'absent.dtd'><a>&e;</a>"), "malformed XML");
     expect_json("<!DOCTYPE a SYSTEM 'absent.dtd' [<!ELEMENT a (#PCDATA)>]><a>1</a>", "{'a':'1'}");
+}
+
+Test(xml, endless_names) {
+    lx_buffer xml = {.arena = &arena};
+    lx_buffer_add_string(&xml, "<r>");
+    for (int index = 0; index < 50000; index++) lx_buffer_print(&xml, "<n%040d/>", index);
+    lx_buffer_print(&xml, "</r>");
+    expect_message(lx_buffer_text(&xml), "too many distinct names");
 }
 
 Test(xml, limits) {
