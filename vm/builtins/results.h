@@ -5,22 +5,23 @@
 #include "grammar/base/utf8.h"
 #include "vm/builtin.h"
 #include "vm/values/dict.h"
+#include "vm/values/number.h"
 
-static inline lx_status lx_give(lx_value *result, lx_value value) {
+LX_INLINE lx_status lx_give(lx_value *result, lx_value value) {
     *result = value;
     return LX_OK;
 }
 
-static inline lx_status lx_fail_too_long(lx_call *call) {
+LX_INLINE lx_status lx_fail_too_long(lx_call *call) {
     return lx_fail(call->error, LX_FAILED, "the result would be too large to hold");
 }
 
-static inline lx_status lx_fail_overflow(lx_call *call) {
+LX_INLINE lx_status lx_fail_overflow(lx_call *call) {
     return lx_fail(call->error, LX_FAILED, "the result does not fit in a 64-bit integer");
 }
 
 /* Makes `*result` a string of `length` bytes, which the caller then writes at `*out`. */
-static inline lx_status lx_new_text(lx_call *call, size_t length, char **out, lx_value *result) {
+LX_INLINE lx_status lx_new_text(lx_call *call, size_t length, char **out, lx_value *result) {
     if (LX_UNLIKELY(length > LX_LONGEST_VALUE)) return lx_fail_too_long(call);
     *out = lx_arena_allocate(call->arena, length);
     *result = lx_string((lx_text){*out, length});
@@ -28,7 +29,7 @@ static inline lx_status lx_new_text(lx_call *call, size_t length, char **out, lx
 }
 
 /* Likewise a list of `count` items. */
-static inline lx_status lx_new_list(lx_call *call, size_t count, lx_value **out, lx_value *result) {
+LX_INLINE lx_status lx_new_list(lx_call *call, size_t count, lx_value **out, lx_value *result) {
     if (LX_UNLIKELY(count > LX_LONGEST_VALUE)) return lx_fail_too_long(call);
     *out = lx_new_values(call->arena, count);
     *result = lx_list(*out, count);
@@ -73,13 +74,27 @@ LX_INLINE void lx_append(lx_buffer *buffer, lx_text text) {
     buffer->length += text.length;
 }
 
-static inline void lx_append_repeated(lx_buffer *buffer, lx_text text, size_t count) {
-    size_t length = LX_MIN(count, 2 * LX_LONGEST_VALUE) * LX_MIN(text.length, LX_LONGEST_VALUE);
-    char *out = lx_buffer_reserve(buffer, length);
-    if (out == NULL || length > LX_LONGEST_VALUE) {
-        buffer->failed = true;
-        return;
+/* Adds the text that assigning `value` would store. */
+LX_INLINE lx_status lx_append_value(lx_call *call, lx_buffer *buffer, lx_value value) {
+    if (LX_LIKELY(value.type == LX_TEXT)) {
+        lx_append(buffer, lx_value_text(value));
+    } else if (value.type == LX_INTEGER) {
+        lx_buffer_add_integer(buffer, value.integer);
+    } else {
+        lx_text text;
+        lx_status status = lx_to_text(call->arena, value, &text, call->error);
+        if (status != LX_OK) return status;
+        lx_buffer_add_text(buffer, text);
     }
+    return LX_OK;
+}
+
+/* `count` is at most LX_LONGEST_VALUE. */
+static inline void lx_append_repeated(lx_buffer *buffer, lx_text text, size_t count) {
+    if (count == 0) return;
+    size_t length = count * text.length;
+    char *out = lx_buffer_reserve(buffer, length);
+    if (out == NULL) return;
     lx_put_repeated(out, text, count);
     buffer->length += length;
 }

@@ -21,7 +21,7 @@ static lx_status parse_symbol(const char *parameter, lx_text text, lx_csv_symbol
 
 lx_status lx_csv_dialect_parse(lx_text separator, lx_text quote, bool skips_spaces, lx_csv_dialect *dialect,
                                lx_error *error) {
-    dialect->skips_spaces = skips_spaces;
+    *dialect = (lx_csv_dialect){.skips_spaces = skips_spaces};
     lx_status status = parse_symbol("sep", separator, &dialect->separator, error);
     return status == LX_OK ? parse_symbol("quote", quote, &dialect->quote, error) : status;
 }
@@ -84,10 +84,14 @@ LX_INLINE size_t take_mark(lx_csv_reader *reader, size_t from) {
     }
 }
 
+LX_INLINE bool ends_record(const lx_csv_reader *reader, size_t offset) {
+    return is_line_end(reader->text.bytes[offset]) && !reader->dialect.is_one_record;
+}
+
 /* The first separator or line end from `mark` on, which has been taken. */
 LX_INLINE size_t find_cell_end(lx_csv_reader *reader, size_t mark) {
     while (mark < reader->text.length && !symbol_is_at(&reader->dialect.separator, reader->text, mark) &&
-           !is_line_end(reader->text.bytes[mark])) {
+           !ends_record(reader, mark)) {
         mark = take_mark(reader, mark);
     }
     return mark;
@@ -162,7 +166,7 @@ LX_INLINE lx_status read_cells(lx_csv_reader *reader, lx_csv_record *record) {
             record->has_surplus_text = true;
         }
         record->count++;
-        if (end == text.length || is_line_end(text.bytes[end])) {
+        if (end == text.length || ends_record(reader, end)) {
             reader->offset = end;
             return LX_OK;
         }
@@ -176,7 +180,7 @@ LX_INLINE lx_status read_record(lx_csv_reader *shared, lx_csv_record *result, bo
     if (is_ascii) reader.dialect.separator.length = reader.dialect.quote.length = 1;
     lx_csv_record record = {result->cells, result->capacity, .is_plain = reader.dialect.separator.length == 1};
     lx_status status = LX_OK;
-    if (lx_csv_has_more(&reader) && !is_line_end(reader.text.bytes[reader.offset])) {
+    if (lx_csv_has_more(&reader) && !ends_record(&reader, reader.offset)) {
         status = read_cells(&reader, &record);
     }
     record.text = lx_text_slice(reader.text, shared->offset, reader.offset);

@@ -13,12 +13,13 @@ typedef struct lx_csv_symbol {
 typedef struct lx_csv_dialect {
     lx_csv_symbol separator;
     lx_csv_symbol quote;
-    bool skips_spaces; /* at the start of a cell */
+    bool skips_spaces;  /* at the start of a cell */
+    bool is_one_record; /* to lx_csv_read, line ends are text like any other */
 } lx_csv_dialect;
 
 /* The dialect with an ASCII separator and double quotes. */
 static inline lx_csv_dialect lx_csv_dialect_of(char separator, bool skips_spaces) {
-    return (lx_csv_dialect){{{separator}, 1}, {{'"'}, 1}, skips_spaces};
+    return (lx_csv_dialect){{{separator}, 1}, {{'"'}, 1}, skips_spaces, false};
 }
 
 /* From a rule's `sep` and `quote`: LX_FAILED unless each is one character. */

@@ -25,19 +25,45 @@ LX_INLINE bool lx_candidate_holds(lx_text text, size_t offset, lx_text needle) {
     return needle.length <= 2 || lx_bytes_equal(text.bytes + offset, needle.bytes, needle.length);
 }
 
+/* A walk over the occurrences of a needle, which do not overlap. */
+typedef struct lx_search {
+    lx_text text, needle;
+    size_t from;         /* the next starts here or later */
+    size_t scanned;      /* the end of the places that `candidates` describes */
+    unsigned candidates; /* those not yet tried */
+    bool is_short;
+} lx_search;
+
+LX_INLINE lx_search lx_search_from(lx_text text, size_t start, lx_text needle, lx_simd simd) {
+    return (lx_search){text, needle, start, start, 0, lx_is_short_needle(needle, simd)};
+}
+
+/* The offset of the next occurrence, or LX_NOT_FOUND. An empty needle never moves on. */
+LX_INLINE size_t lx_search_next(lx_search *search) {
+    lx_text text = search->text, needle = search->needle;
+    if (LX_UNLIKELY(!search->is_short)) {
+        size_t found = lx_text_find(lx_text_from(text, search->from), needle);
+        if (found == LX_NOT_FOUND) return found;
+        search->from += found + needle.length;
+        return search->from - needle.length;
+    }
+    for (;;) {
+        for (; search->candidates == 0; search->scanned += LX_CHUNK_SIZE) {
+            if (search->scanned + needle.length > text.length) return LX_NOT_FOUND;
+            search->candidates = lx_needle_candidates(text, search->scanned, needle);
+        }
+        size_t place = search->scanned - LX_CHUNK_SIZE + (size_t)__builtin_ctz(search->candidates);
+        search->candidates &= search->candidates - 1;
+        if (place < search->from || !lx_candidate_holds(text, place, needle)) continue;
+        search->from = place + needle.length;
+        return place;
+    }
+}
+
 /* The offset of the first occurrence at or after `start`, or LX_NOT_FOUND. */
 LX_INLINE size_t lx_find_first(lx_text text, size_t start, lx_text needle, lx_simd simd) {
-    if (LX_UNLIKELY(!lx_is_short_needle(needle, simd))) {
-        size_t found = lx_text_find(lx_text_from(text, start), needle);
-        return found == LX_NOT_FOUND ? found : start + found;
-    }
-    for (size_t offset = start; offset + needle.length <= text.length; offset += LX_CHUNK_SIZE) {
-        for (unsigned bits = lx_needle_candidates(text, offset, needle); bits != 0; bits &= bits - 1) {
-            size_t place = offset + (size_t)__builtin_ctz(bits);
-            if (lx_candidate_holds(text, place, needle)) return place;
-        }
-    }
-    return LX_NOT_FOUND;
+    lx_search search = lx_search_from(text, start, needle, simd);
+    return lx_search_next(&search);
 }
 
 /* `*found` is the offset of the last occurrence, or LX_NOT_FOUND. A long needle takes scratch from `arena`.

@@ -1,4 +1,4 @@
-/* Classes of characters, and whitespace. Categories come from utf8proc, and what it lacks from ICU. */
+/* Classes of characters. Categories come from utf8proc, and what it lacks from ICU. */
 #include "vm/values/unicode.h"
 
 #include <unicode/uchar.h>
@@ -60,16 +60,4 @@ static bool has_class(UChar32 character, lx_character_class class) {
 
 bool lx_character_is(uint32_t code_point, lx_character_class class) {
     return has_class((UChar32)code_point, class) && (code_point < 0x100 || !is_too_new((UChar32)code_point));
-}
-
-lx_text lx_trim_start(lx_text text) {
-    size_t start = 0;
-    for (size_t next = 0; next < text.length && lx_is_space(lx_next_character(text, &next));) start = next;
-    return lx_text_from(text, start);
-}
-
-lx_text lx_trim_end(lx_text text) {
-    size_t end = text.length;
-    for (size_t next = end; next > 0 && lx_is_space(lx_previous_character(text, &next));) end = next;
-    return lx_text_slice(text, 0, end);
 }

@@ -57,15 +57,28 @@ static inline bool lx_is_word(uint32_t code_point) {
     return (code_point | 0x20) - 'a' < 26 || code_point - '0' < 10 || code_point == '_';
 }
 
-/* Without whitespace at the start, at the end, and at both. */
-lx_text lx_trim_start(lx_text text);
-lx_text lx_trim_end(lx_text text);
+/* Without whitespace at the start, at the end, and at both. As a signed byte, no part of a whitespace
+ * character is above the space. */
+LX_INLINE lx_text lx_trim_start(lx_text text) {
+    while (text.length > 0 && (signed char)text.bytes[0] <= ' ') {
+        size_t next = 0;
+        if (!lx_is_space(lx_next_character(text, &next))) break;
+        text = lx_text_from(text, next);
+    }
+    return text;
+}
+
+LX_INLINE lx_text lx_trim_end(lx_text text) {
+    while (text.length > 0 && (signed char)text.bytes[text.length - 1] <= ' ') {
+        size_t last = text.length;
+        if (!lx_is_space(lx_previous_character(text, &last))) break;
+        text.length = last;
+    }
+    return text;
+}
 
 static inline lx_text lx_trim(lx_text text) {
-    /* As signed bytes, those beyond ASCII are below the space too. */
-    if (text.length > 0 && (signed char)text.bytes[0] <= ' ') text = lx_trim_start(text);
-    if (text.length > 0 && (signed char)text.bytes[text.length - 1] <= ' ') text = lx_trim_end(text);
-    return text;
+    return lx_trim_end(lx_trim_start(text));
 }
 
 typedef enum lx_case { LX_LOWER_CASE, LX_UPPER_CASE, LX_SWAPPED_CASE, LX_TITLE_CASE, LX_CAPITALISED } lx_case;

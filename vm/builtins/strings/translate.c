@@ -1,0 +1,84 @@
+/* Mapping characters to other characters. */
+#include "vm/builtins/results.h"
+#include "vm/values/characters.h"
+
+typedef struct translation {
+    bool is_bytewise; /* only ASCII is mapped, and only to ASCII */
+    char bytes[256];
+    lx_dictionary sources; /* otherwise these */
+    lx_text *targets;      /* by a source's number */
+} translation;
+
+static lx_status build_translation(lx_arena *arena, lx_value from_value, lx_value to_value,
+                                   translation *table, lx_error *error) {
+    lx_text from, to;
+    lx_status status = lx_to_text(arena, from_value, &from, error);
+    if (status == LX_OK) status = lx_to_text(arena, to_value, &to, error);
+    if (status != LX_OK) return status;
+    size_t count = lx_character_count(from);
+    if (count != lx_character_count(to))
+        return lx_fail(error, LX_FAILED, "the two sets of characters differ in length");
+    table->is_bytewise = count == from.length && count == to.length;
+    if (table->is_bytewise) {
+        for (size_t byte = 0; byte < sizeof table->bytes; byte++) table->bytes[byte] = (char)byte;
+        for (size_t index = 0; index < count; index++)
+            table->bytes[(unsigned char)from.bytes[index]] = to.bytes[index];
+        return LX_OK;
+    }
+    table->sources = (lx_dictionary){.keys.arena = arena};
+    table->targets = LX_NEW(arena, lx_text, count);
+    if (table->targets == NULL) return LX_OUT_OF_MEMORY;
+    while (from.length > 0) {
+        lx_text source = lx_character_at(from, 0), target = lx_character_at(to, 0);
+        uint32_t number = lx_dictionary_add(&table->sources, source);
+        if (number == LX_ABSENT) return LX_OUT_OF_MEMORY;
+        table->targets[number] = target;
+        from = lx_text_from(from, source.length);
+        to = lx_text_from(to, target.length);
+    }
+    return LX_OK;
+}
+
+/* Bad sets are left for the kernel to refuse, since they do not fail an event whose value is None. */
+static lx_status prepare_translation(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                                     const void **prepared) {
+    (void)count;
+    translation *table = LX_NEW(preparation->arena, translation, 1);
+    if (table == NULL) return LX_OUT_OF_MEMORY;
+    lx_status status =
+        build_translation(preparation->arena, arguments[1], arguments[2], table, preparation->error);
+    *prepared = status == LX_OK ? table : NULL;
+    return status == LX_FAILED ? LX_OK : status;
+}
+
+static lx_status apply(lx_call *call, const translation *table, lx_text text, lx_value *result) {
+    if (table->is_bytewise) {
+        char *out;
+        lx_status status = lx_new_text(call, text.length, &out, result);
+        if (status != LX_OK) return status;
+        for (size_t offset = 0; offset < text.length; offset++)
+            out[offset] = table->bytes[(unsigned char)text.bytes[offset]];
+        return LX_OK;
+    }
+    lx_buffer out = lx_buffer_in(call->arena, text.length);
+    for (size_t offset = 0; offset < text.length;) {
+        lx_text character = lx_character_at(text, offset);
+        uint32_t number = lx_dictionary_find(&table->sources, character);
+        lx_append(&out, number == LX_ABSENT ? character : table->targets[number]);
+        offset += character.length;
+    }
+    return lx_give_text(call, &out, result);
+}
+
+static inline lx_status translate(lx_call *call, const lx_value *arguments, lx_value *result) {
+    if (call->prepared != NULL) return apply(call, call->prepared, lx_value_text(arguments[0]), result);
+    translation table;
+    lx_status status = build_translation(call->arena, arguments[1], arguments[2], &table, call->error);
+    return status == LX_OK ? apply(call, &table, lx_value_text(arguments[0]), result) : status;
+}
+LX_FUNCTION(str_translate, translate,
+            (LX_TAKES_SUBJECT, LX_TAKES_PREPARED_IF_FIXED, LX_TAKES_PREPARED_IF_FIXED),
+            .signature = "(value, from, to, /)", .prepare = prepare_translation,
+            .summary = "Replaces each character found in `from` with the one at that place in `to`. The two "
+                       "must be equally long.",
+            .example = {"str_translate('a+b/c', '+/', '-_')", "a-b_c"});
