@@ -67,7 +67,7 @@ static bool dicts_equal(lx_value a, lx_value b) {
     if (entry == a.length) return true;
     lx_dictionary keys = {0};
     /* A small dict is scanned, and so is any if memory is short. */
-    bool is_indexed = b.length > 64 && lx_dict_index(b, &keys);
+    bool is_indexed = b.length > 64 && lx_dict_list_keys(b, &keys);
     for (; entry < a.length; entry++) {
         lx_text key = lx_dict_key(a, entry);
         const lx_value *other = is_indexed ? lx_dict_find_indexed(b, &keys, key) : lx_dict_find(b, key);

@@ -35,7 +35,7 @@ lx_status lx_dict_merge(lx_arena *arena, lx_value base, lx_value changes, lx_val
     return lx_dict_from_pairs(arena, pairs, count, merged);
 }
 
-bool lx_dict_index(lx_value dict, lx_dictionary *keys) {
+bool lx_dict_list_keys(lx_value dict, lx_dictionary *keys) {
     for (size_t entry = 0; entry < dict.length; entry++) {
         if (lx_dictionary_add(keys, lx_dict_key(dict, entry)) == LX_ABSENT) return false;
     }

@@ -29,7 +29,7 @@ static inline const lx_value *lx_dict_find(lx_value dict, lx_text key) {
 }
 
 /* Adds the dict's keys to the empty `keys`. False if memory ran out. */
-bool lx_dict_index(lx_value dict, lx_dictionary *keys);
+bool lx_dict_list_keys(lx_value dict, lx_dictionary *keys);
 
 /* lx_dict_find, given such an index. */
 static inline const lx_value *lx_dict_find_indexed(lx_value dict, const lx_dictionary *keys, lx_text key) {

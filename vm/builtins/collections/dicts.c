@@ -78,7 +78,7 @@ static lx_status index_dict(lx_preparation *preparation, const lx_value *argumen
     if (status != LX_OK) return status;
     index->keys.keys.arena = preparation->arena;
     *prepared = index;
-    return lx_dict_index(index->dict, &index->keys) ? LX_OK : LX_OUT_OF_MEMORY;
+    return lx_dict_list_keys(index->dict, &index->keys) ? LX_OK : LX_OUT_OF_MEMORY;
 }
 
 static inline lx_status get(lx_call *call, const lx_value *arguments, lx_value *result) {
