@@ -1,4 +1,4 @@
-# Generated sources: lexers (grammar/*.re), parsers (grammar/*.y) and the list of builtins.
+# Generated sources: lexers (grammar/*.re), parsers (grammar/*.y), HTML entities and the list of builtins.
 # They land in generated/, so grammar/rule_parser.y gives the header "rule_parser.h".
 find_program(RE2C re2c REQUIRED)
 find_program(LEMON lemon REQUIRED)
@@ -23,6 +23,12 @@ foreach(parser IN LISTS parsers)
     set_source_files_properties(${generated}/${name}.c PROPERTIES
         COMPILE_OPTIONS "-Wno-unused-parameter;-Wno-unused-variable" COMPILE_DEFINITIONS NDEBUG)
 endforeach()
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+set(script ${CMAKE_CURRENT_LIST_DIR}/html_entities.py)
+add_custom_command(OUTPUT ${generated}/html_entities.h DEPENDS ${script} VERBATIM
+    COMMAND Python3::Interpreter ${script} ${generated}/html_entities.h)
+list(APPEND LX_GENERATED_SOURCES ${generated}/html_entities.h)
 
 file(GLOB_RECURSE builtin_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/vm/builtins/*.c)
 add_custom_command(OUTPUT ${generated}/builtin_list.c VERBATIM

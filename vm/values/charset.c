@@ -9,10 +9,8 @@
 #include "grammar/base/error.h"
 #include "grammar/base/utf8.h"
 
-enum { LONGEST_NAME = 31 };
-
 struct lx_charset {
-    char name[LONGEST_NAME + 1];
+    char name[LX_LONGEST_CHARSET_NAME + 1];
     iconv_t encoder, decoder;
     size_t unit; /* bytes to skip past a bad one */
 };
@@ -44,7 +42,7 @@ static bool squeeze(lx_text name, char *squeezed) {
     for (size_t index = 0; index < name.length; index++) {
         char byte = lx_ascii_lower(name.bytes[index]);
         if (byte == '-' || byte == '_' || byte == ' ') continue;
-        if (length == LONGEST_NAME || !(lx_is_digit(byte) || (byte >= 'a' && byte <= 'z'))) return false;
+        if (length == LX_LONGEST_CHARSET_NAME || !(lx_is_digit(byte) || (byte >= 'a' && byte <= 'z'))) return false;
         squeezed[length++] = byte;
     }
     squeezed[length] = '\0';
@@ -53,7 +51,7 @@ static bool squeeze(lx_text name, char *squeezed) {
 
 bool lx_charset_is_utf8(lx_text name) {
     if (lx_text_equal(name, LX_LITERAL("utf-8")) || lx_text_equal(name, LX_LITERAL("utf8"))) return true;
-    char squeezed[LONGEST_NAME + 1];
+    char squeezed[LX_LONGEST_CHARSET_NAME + 1];
     return squeeze(name, squeezed) && strcmp(squeezed, "utf8") == 0;
 }
 
@@ -97,9 +95,9 @@ static lx_status open_by_iconv_name(const char *name, size_t unit, lx_charset **
 }
 
 lx_status lx_charset_open(lx_text name, lx_charset **charset, lx_error *error) {
-    char spelling[LONGEST_NAME + 1];
+    char spelling[LX_LONGEST_CHARSET_NAME + 1];
     lx_status status = LX_FAILED;
-    if (name.length <= LONGEST_NAME && squeeze(name, spelling)) {
+    if (name.length <= LX_LONGEST_CHARSET_NAME && squeeze(name, spelling)) {
         for (size_t index = 0; index < LX_COUNT(aliases); index++) {
             if (strcmp(spelling, aliases[index].python) != 0) continue;
             return open_by_iconv_name(aliases[index].iconv, aliases[index].unit, charset);

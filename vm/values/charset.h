@@ -4,6 +4,8 @@
 
 #include "grammar/base/buffer.h"
 
+enum { LX_LONGEST_CHARSET_NAME = 31 };
+
 /* What becomes of bytes that are invalid, or a character that the set lacks. */
 typedef enum lx_charset_errors {
     LX_CHARSET_STRICT,

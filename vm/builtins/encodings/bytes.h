@@ -1,0 +1,66 @@
+/* What the encoding functions share: options, and bytes written as hex, Base64 or in a character set. */
+#ifndef LX_ENCODING_BYTES_H
+#define LX_ENCODING_BYTES_H
+
+#include "vm/builtin.h"
+#include "vm/values/charset.h"
+
+/* Sets `*choice` to the place of the text `given` among `names`, which end with NULL, ignoring case. None
+ * chooses the first. */
+lx_status lx_choose_slowly(lx_call *call, const char *parameter, lx_value given, const char *const *names,
+                           size_t *choice);
+
+LX_INLINE lx_status lx_choose(lx_call *call, const char *parameter, lx_value given, const char *const *names,
+                              size_t *choice) {
+    *choice = 0;
+    if (given.type == LX_NONE || lx_text_is(lx_value_text(given), names[0])) return LX_OK;
+    return lx_choose_slowly(call, parameter, given, names, choice);
+}
+
+/* Bytes as they are, and any other value as the text that assigning it would give. */
+static inline lx_status lx_bytes_of(lx_call *call, lx_value value, lx_text *bytes) {
+    *bytes = lx_value_text(value);
+    return LX_LIKELY(lx_has_bytes(value)) ? LX_OK : lx_to_text(call->arena, value, bytes, call->error);
+}
+
+/* Gives what `buffer` holds as text or bytes, unless it has failed or grown too long for a value. */
+lx_status lx_result_of(lx_call *call, const lx_buffer *buffer, lx_type type, lx_value *result);
+
+typedef struct lx_open_charset {
+    lx_charset *charset;
+    char name[LX_LONGEST_CHARSET_NAME];
+    size_t length;
+} lx_open_charset;
+
+/* What a thread keeps for one call, from row to row. */
+typedef struct lx_encoding_state {
+    lx_open_charset charsets[8];
+    size_t opened;
+    void *library;      /* the function's own context in zlib or OpenSSL */
+} lx_encoding_state;
+
+/* NULL if memory ran out. */
+lx_encoding_state *lx_encoding_state_of(lx_call *call);
+
+/* Text to bytes, and bytes to text, in the character set that the text `name` names. */
+lx_status lx_encode_text(lx_call *call, lx_text text, lx_value name, lx_charset_errors errors, lx_value *bytes);
+lx_status lx_decode_bytes(lx_call *call, lx_text bytes, lx_value name, lx_charset_errors errors, lx_value *text);
+
+lx_status lx_hex_encode(lx_call *call, lx_text bytes, lx_value *text);
+
+typedef enum lx_base64_flag {
+    LX_BASE64_STANDARD = 1 << 0, /* with + and / */
+    LX_BASE64_URL = 1 << 1,      /* with - and _ */
+    LX_BASE64_UNPADDED = 1 << 2, /* padding is not written, nor needed */
+    LX_BASE64_LENIENT = 1 << 3   /* any other character is skipped, where otherwise only whitespace is */
+} lx_base64_flag;
+
+lx_status lx_base64_encode(lx_call *call, lx_text bytes, unsigned flags, lx_value *text);
+lx_status lx_base64_decode(lx_call *call, lx_text text, unsigned flags, lx_text *bytes);
+
+/* The bytes that `data` stands for in `format`: raw (text is encoded in `charset`), hex or base64. */
+lx_status lx_read_formatted(lx_call *call, lx_value data, lx_value format, lx_value charset, lx_text *bytes);
+/* Bytes for raw, else text. */
+lx_status lx_write_formatted(lx_call *call, lx_text bytes, lx_value format, lx_value *result);
+
+#endif

@@ -1,0 +1,81 @@
+/* Digests and checksums. */
+
+/* OpenSSL's direct digest functions, which version 3 deprecates in favour of EVP. EVP allocates for each
+ * digest and needs the library initialised. */
+#define OPENSSL_API_COMPAT 10101
+#include <openssl/md5.h>
+#include <openssl/sha.h>
+#include <zlib.h>
+
+#include "vm/builtins/encodings/bytes.h"
+
+#define DIGEST(name, context_type)                                     \
+    static void digest_##name(lx_text bytes, unsigned char *digest) { \
+        context_type context;                                          \
+        name##_Init(&context);                                         \
+        name##_Update(&context, bytes.bytes, bytes.length);            \
+        name##_Final(digest, &context);                                \
+    }
+
+DIGEST(MD5, MD5_CTX)
+DIGEST(SHA1, SHA_CTX)
+DIGEST(SHA224, SHA256_CTX)
+DIGEST(SHA256, SHA256_CTX)
+DIGEST(SHA384, SHA512_CTX)
+DIGEST(SHA512, SHA512_CTX)
+
+static inline lx_status md5(lx_call *call, const lx_value *arguments, lx_value *result) {
+    static const char *const formats[] = {"hex", "binary", NULL};
+    size_t is_binary;
+    lx_text bytes;
+    lx_status status = lx_choose(call, "format", arguments[1], formats, &is_binary);
+    if (status == LX_OK) status = lx_bytes_of(call, arguments[0], &bytes);
+    if (status != LX_OK) return status;
+    unsigned char digest[MD5_DIGEST_LENGTH];
+    digest_MD5(bytes, digest);
+    lx_text made = {(const char *)digest, sizeof digest};
+    if (!is_binary) return lx_hex_encode(call, made, result);
+    *result = lx_bytes((lx_text){lx_arena_copy(call->arena, made), made.length});
+    return result->bytes == NULL ? LX_OUT_OF_MEMORY : LX_OK;
+}
+
+LX_FUNCTION(md5_encoding, md5, (LX_TAKES_ANY_SUBJECT, LX_TAKES_TEXT_OR_NONE), .signature = "(value, format='hex')",
+            .summary = "The MD5 digest of text or bytes, as lower-case hex, or as 16 bytes in the format binary.",
+            .example = {"md5_encoding('abc')", "900150983cd24fb0d6963f7d28e17f72"});
+
+static inline lx_status sha(lx_call *call, const lx_value *arguments, lx_value *result) {
+    static const char *const formats[] = {"SHA1", "SHA224", "SHA256", "SHA384", "SHA512", NULL};
+    static const struct {
+        void (*run)(lx_text bytes, unsigned char *digest);
+        size_t length;
+    } algorithms[] = {{digest_SHA1, SHA_DIGEST_LENGTH},
+                      {digest_SHA224, SHA224_DIGEST_LENGTH},
+                      {digest_SHA256, SHA256_DIGEST_LENGTH},
+                      {digest_SHA384, SHA384_DIGEST_LENGTH},
+                      {digest_SHA512, SHA512_DIGEST_LENGTH}};
+    size_t choice;
+    lx_text bytes;
+    lx_status status = lx_choose(call, "format", arguments[1], formats, &choice);
+    if (status == LX_OK) status = lx_bytes_of(call, arguments[0], &bytes);
+    if (status != LX_OK) return status;
+    unsigned char digest[SHA512_DIGEST_LENGTH];
+    algorithms[choice].run(bytes, digest);
+    return lx_hex_encode(call, (lx_text){(const char *)digest, algorithms[choice].length}, result);
+}
+
+LX_FUNCTION(sha1_encoding, sha, (LX_TAKES_ANY_SUBJECT, LX_TAKES_TEXT_OR_NONE), .signature = "(value, format=None)",
+            .summary = "A SHA digest of text or bytes, as lower-case hex. `format` is SHA1, the default, SHA224, "
+                       "SHA256, SHA384 or SHA512.",
+            .example = {"sha1_encoding('abc')", "a9993e364706816aba3e25717850c26c9cd0d89d"});
+
+static inline lx_status checksum(lx_call *call, const lx_value *arguments, lx_value *result) {
+    lx_text bytes;
+    lx_status status = lx_read_formatted(call, arguments[0], arguments[1], arguments[2], &bytes);
+    if (status == LX_OK) *result = lx_integer((int64_t)crc32_z(0, (const Bytef *)bytes.bytes, bytes.length));
+    return status;
+}
+
+LX_FUNCTION(crc32_encoding, checksum, (LX_TAKES_ANY_SUBJECT, LX_TAKES_TEXT, LX_TAKES_TEXT),
+            .signature = "(data, input_format='raw', input_encoding='utf-8')",
+            .summary = "The CRC-32 that zlib and gzip use, as an unsigned int. `input_format` is raw, hex or base64.",
+            .example = {"crc32_encoding('123456789')", "3421780262"});
