@@ -22,7 +22,8 @@ typedef struct lx_period {
 #define LX_ALL_TIME ((lx_period){INT64_MIN, INT64_MAX})
 
 /* Reads a date and time (UTC unless it names an offset), a date, Unix seconds, or "now". The period is that
- * second, or that whole day: a range takes the `from` of its start and the `until` of its end. */
+ * second, or that whole day, or for "now" an instant: a range takes the `from` of its start and the `until`
+ * of its end. */
 LX_API lx_status lx_period_parse(const lx_environment *environment, lx_text text, lx_period *period,
                                  lx_error *error);
 
@@ -64,7 +65,9 @@ typedef struct lx_store_search {
     void *self;
 } lx_store_search;
 
-/* Counts the matches, up to the limit, and hands them over. */
+/* Counts the matches, up to the limit, and hands them over. Here a Logstore that is not there gives
+ * LX_INVALID, and LX_FAILED means that some events could not be tested: they go to standard error, as in a
+ * pipeline. */
 LX_API lx_status lx_store_query(const lx_environment *environment, const char *name,
                                 const lx_store_search *search, uint64_t *count, lx_error *error);
 

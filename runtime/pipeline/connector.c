@@ -3,8 +3,9 @@
 
 #include "grammar/base/error.h"
 #include "runtime/files/files.h"
+#include "runtime/store/connector.h"
 
-static const lx_connector *const built_in[] = {NULL};
+static const lx_connector *const built_in[] = {&lx_store_connector, NULL};
 static const lx_connector files = {"", lx_file_source_open, lx_file_sink_open};
 
 static lx_text scheme_of(lx_text uri) {

@@ -48,6 +48,8 @@ typedef struct lx_source_methods {
      * bookmark. A bad event is added and failed. With no `place_name`, an event's `record` may be left
      * empty: if it fails, it is decoded again and kept as JSON. On many threads at once. */
     lx_status (*decode)(const lx_source *source, lx_chunk *chunk, lx_batch *batch, lx_error *error);
+    /* After the rule has run: takes back what `decode` added for the rule alone. May be NULL. */
+    void (*settle)(lx_batch *batch);
     /* Called, in order, once every target has committed all up to the end of `span`. May be NULL. */
     lx_status (*acknowledge)(lx_source *source, lx_span span, lx_error *error);
     /* Frees the source. None of its chunks is in use by then. */

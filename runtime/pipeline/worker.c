@@ -121,6 +121,9 @@ static lx_status run_chunk(lx_worker *worker) {
     while (status == LX_OK && !chunk->bookmark.is_at_end) {
         lx_bookmark start = chunk->bookmark;
         status = lx_runner_next(&worker->runner, &feed, error);
+        if (status == LX_OK && worker->source->methods->settle != NULL) {
+            worker->source->methods->settle(worker->runner.batch);
+        }
         if (status == LX_OK) status = encode_batch(worker);
         if (status == LX_OK && worker->runner.batch->failed_count > 0)
             status = add_failures(worker, &feed, start);

@@ -4,11 +4,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "grammar/base/error.h"
 #include "runtime/files/io.h"
 #include "runtime/resources/loader.h"
+#include "runtime/store/disk.h"
+#include "runtime/store/store.h"
 
 static const lx_loader *const built_in[] = {&lx_local_file_loader, NULL};
 
@@ -32,16 +33,11 @@ static int is_visible(const struct dirent *entry) {
     return entry->d_name[0] != '.' && entry->d_type != DT_DIR;
 }
 
-/* alphasort would follow the locale. */
-static int by_name(const struct dirent **a, const struct dirent **b) {
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
 static lx_status read_data_file(void *self, const char *path, lx_arena *arena, lx_text *content,
                                 lx_error *error) {
     lx_buffer bytes = {.arena = arena};
     struct dirent **entries = NULL;
-    int count = scandir(path, &entries, is_visible, by_name);
+    int count = scandir(path, &entries, is_visible, lx_compare_entries);
     lx_status status = count < 0 ? add_file(self, path, &bytes, error) : LX_OK;
     for (int index = 0; index < count; index++) {
         char member[PATH_MAX + NAME_MAX + 2];
@@ -74,11 +70,7 @@ static lx_status load_resource(void *self, const lx_resource_request *request, l
 }
 
 static int64_t read_clock(void *self) {
-    const lx_environment *environment = &((lx_world *)self)->environment;
-    if (environment->now != NULL) return environment->now(environment->self);
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+    return lx_environment_now(&((lx_world *)self)->environment);
 }
 
 void lx_world_init(lx_world *world, const lx_environment *environment) {

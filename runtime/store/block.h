@@ -29,7 +29,10 @@ void lx_block_encoder_free(lx_block_encoder *encoder);
 lx_status lx_block_encode(lx_block_encoder *encoder, const lx_batch *batch, const uint32_t *rows,
                           size_t *row_count, uint16_t shard, lx_buffer *blocks, lx_error *error);
 
-/* Checks and decompresses a run of blocks, adding them to `unpacked`. Damage gives LX_IO_ERROR. */
+/* Gives LX_IO_ERROR, saying which block is damaged and how. */
+LX_COLD lx_status lx_block_fail(const lx_record *block, const char *how, lx_error *error);
+
+/* Decompresses a run of blocks from a reader, adding them to `unpacked`. Damage gives LX_IO_ERROR. */
 lx_status lx_blocks_unpack(lx_text blocks, lx_buffer *unpacked, lx_error *error);
 
 /* Adds the events whose time is in `period`, from `bookmark` on, to the batch, up to its `source_limit`.

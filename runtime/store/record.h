@@ -28,7 +28,7 @@ typedef struct lx_record {
     uint32_t event_count, reserved;
     uint64_t number;          /* counts all records of the Logstore: a reader's position */
     uint64_t offset;          /* in its segment */
-    uint64_t sequence;        /* counts the blocks of the shard; in a mark, the hash of the name */
+    uint64_t sequence;        /* counts the blocks of the shard */
     int64_t receive_time;     /* microseconds; never less than the previous record's */
     int64_t earliest, latest; /* the range of the events' own __time__, in seconds */
     uint64_t payload_checksum;
@@ -43,6 +43,11 @@ static inline lx_record lx_record_at(const char *bytes) {
     lx_record record;
     memcpy(&record, bytes, sizeof record);
     return record;
+}
+
+/* In place of the two times, a mark has the XXH3-128 of its producer's name. */
+static inline lx_text lx_mark_producer(const lx_record *mark) {
+    return (lx_text){(const char *)mark + offsetof(lx_record, earliest), 2 * sizeof mark->earliest};
 }
 
 static inline uint64_t lx_record_end(const lx_record *record) {

@@ -81,6 +81,8 @@ bool lx_store_reader_is_done(const lx_store_reader *reader);
 lx_status lx_store_reader_wait(lx_store_reader *reader, int interrupt, lx_error *error);
 /* Where a reader would start in order to go on from here. Positions only grow. */
 uint64_t lx_store_reader_position(const lx_store_reader *reader);
+/* The position that it ends by; UINT64_MAX if it follows. */
+uint64_t lx_store_reader_end(const lx_store_reader *reader);
 
 /* The position after the last commit, and that commit's receive time: for progress and lag. */
 lx_status lx_store_end(lx_store *store, uint64_t *position, int64_t *receive_time, lx_error *error);

@@ -4,14 +4,15 @@
 
 #include "grammar/base/spelling.h"
 #include "tools/lx/command.h"
+#include "tools/lx/store.h"
 #include "tools/lx/terminal.h"
 
 /* In the order of the help. */
 static const command *const commands[] = {
-    &run_command,
-    &compile_command,
-    &disasm_command,
-    &check_command,
+    &run_command,         &compile_command,       &disasm_command,
+    &check_command,       &store_create_command,  &store_put_command,
+    &store_list_command,  &store_delete_command,  &store_retention_command,
+    &store_index_command, &store_reindex_command, &query_command,
 };
 
 static lx_text first_word(const command *subject) {

@@ -12,12 +12,17 @@ const option rule_options[] = {
     {0},
 };
 
+#define DATA_OPTION \
+    { "data-dir", 0, "DIR", "where store:// lives (default: $LX_DATA_DIR, else ~/.local/share/lx)", false }
+
 const option environment_options[] = {
     {"param", 0, "KEY=VALUE", "a parameter for res_local; may be repeated", true},
     {"params", 0, "FILE", "parameters, as lines of KEY=VALUE or a JSON object", false},
-    {"data-dir", 0, "DIR", "where store:// lives (default: $LX_DATA_DIR)", false},
+    DATA_OPTION,
     {0},
 };
+
+const option data_options[] = {DATA_OPTION, {0}};
 
 /* What the command offers beyond the library's own. */
 static const lx_connector *const connectors[] = {NULL};

@@ -4,8 +4,8 @@
 
 #include "tools/lx/command.h"
 
-/* -e; and --param, --params and --data-dir. */
-extern const option rule_options[], environment_options[];
+/* -e; --param, --params and --data-dir; and --data-dir alone. */
+extern const option rule_options[], environment_options[], data_options[];
 
 /* From `environment_options`, with every connector and loader of the command. It lives in `call`. */
 lx_status read_environment(invocation *call, lx_environment *environment);

@@ -1,4 +1,6 @@
 /* lx run: a rule over inputs, to targets. */
+#include "tools/lx/run.h"
+
 #include <signal.h>
 
 #include "tools/lx/rule.h"
@@ -9,12 +11,16 @@ static const option options[] = {
     {"output", 'o', "OUT", "the default target (default: standard output)", false},
     {"target", 0, "NAME=OUT", "a target for e_output and e_coutput; may be repeated", true},
     {"target-dir", 0, "DIR", "give every other target a file of its name here", false},
+    {"output-format", 0, "FORMAT", "ndjson, csv or tsv (default: by extension, else ndjson)", false},
+    {0},
+};
+
+const option input_options[] = {
     {"errors", 0, "OUT", "where failed events go (default: standard error)", false},
     {"format", 0, "FORMAT", "of the input: ndjson, text, csv or tsv (default: by extension, else ndjson)",
      false},
     {"encoding", 0, "ENCODING", "of the input, such as gbk or utf-16 (default: utf-8)", false},
     {"multiline", 0, "PATTERN", "text records start at lines that this matches the start of", false},
-    {"output-format", 0, "FORMAT", "ndjson, csv or tsv (default: by extension, else ndjson)", false},
     {"threads", 0, "N", "how many to use (default: the cores available)", false},
     {"quiet", 'q', NULL, "print no summary, progress bar or advice", false},
     {0},
@@ -68,7 +74,7 @@ static lx_status read_targets(invocation *call, lx_pipeline_options *plan) {
     return LX_OK;
 }
 
-static lx_status read_plan(invocation *call, lx_pipeline_options *plan) {
+lx_status read_plan(invocation *call, lx_pipeline_options *plan) {
     const char *output = option_value(call, "output");
     *plan = (lx_pipeline_options){
         .output = {.uri = output == NULL ? "-" : output, .format = option_value(call, "output-format")},
@@ -83,7 +89,7 @@ static lx_status read_plan(invocation *call, lx_pipeline_options *plan) {
     return status == LX_OK ? read_targets(call, plan) : status;
 }
 
-static lx_status run_pipeline(invocation *call, lx_instance *instance, lx_pipeline_options plan) {
+lx_status run_pipeline(invocation *call, lx_instance *instance, lx_pipeline_options plan) {
     bool is_quiet = option_value(call, "quiet") != NULL;
     stopwatch watch = start_stopwatch();
     /* A bar would be in the way of events on the same screen. */
@@ -132,6 +138,6 @@ const command run_command = {
                "store://PROJECT/LOGSTORE; INPUT defaults to standard input. Files named .gz or .zst are\n"
                "compressed. Exit status: 0 all well, 1 some events failed, 2 wrong call or rule, 3 stopped.",
     .example = "lx run -e 'e_keep(e_search(\"status>=500\"))' access.ndjson -o errors.ndjson",
-    .options = {options, rule_options, environment_options},
+    .options = {options, input_options, rule_options, environment_options},
     .run = run,
 };

@@ -1,0 +1,41 @@
+/* The clock, and the times that jobs and queries are given. */
+#include <time.h>
+
+#include "grammar/base/error.h"
+#include "runtime/store/block_format.h"
+#include "runtime/store/store.h"
+#include "vm/time/date_string.h"
+
+int64_t lx_environment_now(const lx_environment *environment) {
+    if (environment != NULL && environment->now != NULL) return environment->now(environment->self);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * LX_SECOND + now.tv_nsec / 1000;
+}
+
+static int64_t read_clock(void *now) {
+    return *(int64_t *)now;
+}
+
+lx_status lx_period_parse(const lx_environment *environment, lx_text text, lx_period *period,
+                          lx_error *error) {
+    int64_t now = lx_environment_now(environment);
+    int64_t seconds = 0;
+    lx_datetime time;
+    if (lx_text_is_ignoring_case(text, "now")) {
+        *period = (lx_period){now, now};
+    } else if (lx_event_time_parse(text, &seconds)) {
+        if (seconds < LX_FIRST_READING / LX_SECOND || seconds > LX_LAST_READING / LX_SECOND) {
+            return lx_fail_on(error, LX_INVALID, text, "too large for Unix seconds (is it in milliseconds?)");
+        }
+        *period = (lx_period){seconds * LX_SECOND, (seconds + 1) * LX_SECOND};
+    } else if (lx_parse_date_string(text, &(lx_host){.self = &now, .now = read_clock}, &time, error) ==
+               LX_OK) {
+        int64_t start = lx_floor_divide(lx_datetime_instant(&time), LX_SECOND) * LX_SECOND;
+        *period = (lx_period){start, start + (time.form == LX_DATE_ONLY ? LX_DAY : LX_SECOND)};
+    } else {
+        return lx_fail_on(error, LX_INVALID, text,
+                          "expected a time such as \"2024-01-31 23:59:59\", a date, Unix seconds or now");
+    }
+    return LX_OK;
+}

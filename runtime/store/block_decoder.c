@@ -1,0 +1,303 @@
+/* Blocks to rows of a batch. A checksum only tells of accidents, so nothing in a block is trusted. */
+#include <inttypes.h>
+#include <lz4.h>
+#include <stdio.h>
+
+#include "grammar/base/error.h"
+#include "grammar/base/utf8.h"
+#include "runtime/store/block_format.h"
+#include "vm/events/fields.h"
+#include "vm/json/scanner.h"
+
+/* LZ4 cannot expand by more than this. */
+enum { BEST_RATIO = 255, SECONDS_SIZE = 24 };
+
+typedef struct cursor {
+    const char *next, *end;
+} cursor;
+
+/* One field of the current layout. */
+typedef struct slot {
+    cursor *stream;
+    lx_name name;
+    lx_stored_kind kind;
+} slot;
+
+/* One block being decoded. Within this file, LX_FAILED means that it is malformed. */
+typedef struct decoder {
+    lx_batch *batch;
+    lx_record record;
+    cursor layouts, streams[LX_STREAM_COUNT];
+    lx_name *names; /* by column */
+    slot *slots;
+    uint32_t name_count, slot_count;
+    uint32_t time_slot; /* LX_ABSENT if the layout has no __time__ */
+    lx_name time_name;
+    lx_name tag_name; /* LX_NO_NAME unless the rule names the receive time */
+    lx_text receive_time;
+} decoder;
+
+lx_status lx_block_fail(const lx_record *block, const char *how, lx_error *error) {
+    return lx_fail(error, LX_IO_ERROR,
+                   "the block at position %" PRIu64
+                   " is damaged: %s; `lx run` can read on after it, with ?start=%" PRIu64 " added to the URI",
+                   block->number, how, block->number + 1);
+}
+
+static lx_status unpack(const lx_record *record, lx_text payload, lx_buffer *unpacked, lx_error *error) {
+
+    if (record->raw_size > LX_MIN(LX_LARGEST_BLOCK, payload.length * BEST_RATIO) ||
+        payload.length > INT32_MAX) {
+        return lx_block_fail(record, "its size is impossible", error);
+    }
+    char *out = lx_buffer_reserve(unpacked, sizeof *record + record->raw_size);
+    if (out == NULL) return LX_OUT_OF_MEMORY;
+    memcpy(out, record, sizeof *record);
+    char *raw = out + sizeof *record;
+    int size = (int)record->raw_size;
+    if (LZ4_decompress_safe(payload.bytes, raw, (int)payload.length, size) != size) {
+        return lx_block_fail(record, "it does not decompress", error);
+    }
+    if (!lx_utf8_is_valid((lx_text){raw, record->raw_size}))
+        return lx_block_fail(record, "it is not UTF-8", error);
+    unpacked->length += sizeof *record + record->raw_size;
+    return LX_OK;
+}
+
+lx_status lx_blocks_unpack(lx_text blocks, lx_buffer *unpacked, lx_error *error) {
+    lx_status status = LX_OK;
+    while (status == LX_OK && blocks.length > 0) {
+        lx_record record = lx_record_at(blocks.bytes);
+        size_t end = sizeof record + record.size;
+        status = unpack(&record, lx_text_slice(blocks, sizeof record, end), unpacked, error);
+        blocks = lx_text_from(blocks, end);
+    }
+    return status;
+}
+
+static bool read_long_number(cursor *from, size_t *number) {
+    size_t groups = *number - LX_SMALL_NUMBERS + 1;
+    if (groups >= LX_NUMBER_SIZE || groups > (size_t)(from->end - from->next)) return false;
+    *number = 0;
+    for (size_t index = 0; index < groups; index++) {
+        unsigned char group = (unsigned char)*from->next++;
+        if (group > 0x7F) return false;
+        *number |= (size_t)group << (7 * index);
+    }
+    return true;
+}
+
+LX_INLINE bool read_number(cursor *from, size_t *number) {
+    if (LX_UNLIKELY(from->next == from->end)) return false;
+    *number = (unsigned char)*from->next++;
+    return LX_LIKELY(*number < LX_SMALL_NUMBERS) || read_long_number(from, number);
+}
+
+/* A value that ended inside a character would not be UTF-8. */
+LX_INLINE bool read_value(cursor *from, lx_text *value) {
+    size_t length = 0;
+    if (LX_UNLIKELY(!read_number(from, &length) || length > (size_t)(from->end - from->next))) return false;
+    *value = (lx_text){from->next, length};
+    from->next += length;
+    return from->next == from->end || !lx_utf8_is_continuation(*from->next);
+}
+
+static bool read_part(cursor *from, cursor *part) {
+    lx_text bytes;
+    if (!read_value(from, &bytes)) return false;
+    *part = (cursor){bytes.bytes, bytes.bytes + bytes.length};
+    return true;
+}
+
+static lx_status read_parts(decoder *block, cursor raw) {
+    lx_batch *batch = block->batch;
+    size_t count = 0;
+    if (!read_number(&raw, &count) || count > (size_t)(raw.end - raw.next)) return LX_FAILED;
+    block->name_count = (uint32_t)count;
+    block->names = lx_arena_allocate(&batch->arena, count * sizeof(lx_name));
+    block->slots = lx_arena_allocate(&batch->arena, count * sizeof(slot));
+    if (block->names == NULL || block->slots == NULL) return LX_OUT_OF_MEMORY;
+    for (size_t column = 0; column < count; column++) {
+        lx_text name;
+        if (!read_value(&raw, &name)) return LX_FAILED;
+        block->names[column] = lx_names_intern(&batch->names, name);
+        if (block->names[column] == LX_NO_NAME) return LX_OUT_OF_MEMORY;
+        lx_name_entry_of(&batch->names, block->names[column])->seen = true;
+    }
+    bool is_whole = read_part(&raw, &block->layouts);
+    for (size_t index = 0; is_whole && index < LX_MIN(count, LX_STREAM_COUNT); index++) {
+        is_whole = read_part(&raw, &block->streams[index]);
+    }
+    return is_whole && raw.next == raw.end ? LX_OK : LX_FAILED;
+}
+
+static lx_status open_block(decoder *block, const char *raw) {
+    lx_batch *batch = block->batch;
+    lx_status status = read_parts(block, (cursor){raw, raw + block->record.raw_size});
+    if (status != LX_OK) return status;
+    block->time_name = lx_names_find(&batch->names, LX_TIME_FIELD);
+    block->tag_name = lx_names_find(&batch->names, LX_RECEIVE_TIME_FIELD);
+    if (block->tag_name >= batch->column_count) block->tag_name = LX_NO_NAME;
+    if (block->tag_name != LX_NO_NAME) lx_name_entry_of(&batch->names, block->tag_name)->seen = true;
+    char *digits = lx_arena_allocate(&batch->arena, SECONDS_SIZE);
+    if (digits == NULL) return LX_OUT_OF_MEMORY;
+    int length = snprintf(digits, SECONDS_SIZE, "%" PRId64, block->record.receive_time / LX_SECOND);
+    block->receive_time = (lx_text){digits, (size_t)length};
+    batch->focused_row = LX_NO_ROW; /* read_layout borrows the names' hints */
+    return block->record.event_count <= LX_MOST_BLOCK_EVENTS ? LX_OK : LX_FAILED;
+}
+
+static bool read_layout(decoder *block) {
+    uint32_t count = 0;
+    for (;; count++) {
+        size_t kind = 0;
+        size_t column = 0;
+        if (!read_number(&block->layouts, &kind) || kind > LX_END_OF_LAYOUT) return false;
+        if (kind == LX_END_OF_LAYOUT) break;
+        if (!read_number(&block->layouts, &column) || column >= block->name_count) return false;
+        lx_name name = block->names[column];
+        uint32_t *hint = &lx_name_entry_of(&block->batch->names, name)->position;
+        if (*hint < count && block->slots[*hint].name == name) return false;
+        *hint = count;
+        if (count == 0) block->time_slot = LX_ABSENT;
+        if (name == block->time_name) block->time_slot = count;
+        block->slots[count] =
+            (slot){&block->streams[LX_MIN(column, LX_STREAM_COUNT - 1U)], name, (lx_stored_kind)kind};
+    }
+    if (count > 0) block->slot_count = count;
+    return block->slot_count > 0 && block->time_slot != LX_ABSENT;
+}
+
+/* Checks a value that will be written out as it stands, and strips the quotes of a string. */
+static bool check_json(lx_text *json, bool is_string, lx_simd simd) {
+    size_t digits = 0;
+    while (digits < json->length && lx_is_digit(json->bytes[digits])) digits++;
+    if (digits == json->length && (digits == 1 || (digits > 1 && json->bytes[0] != '0'))) return !is_string;
+    lx_json_scanner scanner;
+    lx_json_token token;
+    lx_json_start(&scanner, *json, LX_JSON_LINES, simd);
+    if (!lx_json_scan_value(&scanner, &token) || scanner.at != json->length) return false;
+    *json = token.text;
+    return is_string == (token.kind == LX_JSON_STRING || token.kind == LX_JSON_ESCAPED_STRING);
+}
+
+/* Any field but plain text. */
+static bool read_other(decoder *block, const slot *from, lx_field *field) {
+    lx_text value = block->receive_time;
+    unsigned flags = 0;
+    if (from->kind == LX_STORED_NULL) {
+        value = LX_LITERAL("null");
+        flags = LX_FIELD_JSON | LX_FIELD_BARE | LX_FIELD_NULL;
+    } else if (from->kind != LX_STORED_RECEIVE_TIME) {
+        bool is_string = from->kind == LX_STORED_ESCAPED;
+        if (!read_value(from->stream, &value) || !check_json(&value, is_string, block->batch->simd))
+            return false;
+        flags = LX_FIELD_JSON | (is_string ? LX_FIELD_ESCAPED : LX_FIELD_BARE);
+    }
+    *field = (lx_field){value.bytes, (uint32_t)value.length, from->name & LX_NO_NAME, flags & 0xFF};
+    return true;
+}
+
+/* Fills `fields`, and the hints of the row that they are about to become. */
+static bool read_fields(decoder *block, lx_field *fields) {
+    lx_batch *batch = block->batch;
+    uint32_t *hints = batch->columns + batch->source_count;
+    size_t stride = batch->row_capacity;
+    uint32_t column_count = batch->column_count;
+    const slot *slots = block->slots;
+    for (uint32_t index = 0, count = block->slot_count; index < count; index++) {
+        lx_name name = slots[index].name;
+        if (name < column_count) hints[name * stride] = index;
+        if (LX_LIKELY(slots[index].kind == LX_STORED_TEXT)) {
+            lx_text value;
+            if (!read_value(slots[index].stream, &value)) return false;
+            fields[index] = (lx_field){value.bytes, (uint32_t)value.length, name & LX_NO_NAME, 0};
+        } else if (!read_other(block, &slots[index], &fields[index])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool has_second(lx_period period, int64_t earliest, int64_t latest) {
+    bool starts_in_time =
+        period.until == INT64_MAX || earliest <= lx_floor_divide(period.until - 1, LX_SECOND);
+    return starts_in_time && (period.from == INT64_MIN || latest >= lx_floor_divide(period.from, LX_SECOND));
+}
+
+bool lx_block_overlaps(const lx_record *block, lx_period period) {
+    int64_t received = block->receive_time / LX_SECOND;
+    if ((block->flags & LX_USES_RECEIVE_TIME) != 0 && has_second(period, received, received)) return true;
+    return block->earliest <= block->latest && has_second(period, block->earliest, block->latest);
+}
+
+static bool is_in_period(const decoder *block, const lx_field *fields, lx_period period) {
+    if (period.from == INT64_MIN && period.until == INT64_MAX) return true;
+    int64_t seconds = block->record.receive_time / LX_SECOND;
+    lx_event_time_parse(lx_field_json(&fields[block->time_slot]), &seconds);
+    return has_second(period, seconds, seconds);
+}
+
+static lx_status add_row(decoder *block, lx_field *fields, uint32_t capacity, uint64_t place) {
+    lx_batch *batch = block->batch;
+    uint32_t row = lx_batch_add_source(batch, (lx_text){"", 0}, place);
+    batch->rows[row].fields = fields;
+    batch->rows[row].count = block->slot_count;
+    batch->rows[row].capacity = capacity;
+    if (block->tag_name == LX_NO_NAME || lx_row_find_any(batch, row, block->tag_name) != NULL) return LX_OK;
+    lx_text time = block->receive_time;
+    return lx_row_append(
+        batch, row,
+        (lx_field){time.bytes, (uint32_t)time.length, block->tag_name & LX_NO_NAME, LX_FIELD_JSON});
+}
+
+/* Decodes from event `*next` on, and moves that. Earlier events are read and passed over, which is rare: a
+ * block is split only when it cannot fit in a batch. */
+static lx_status read_events(decoder *block, lx_period period, uint32_t *next, uint64_t *place) {
+    lx_batch *batch = block->batch;
+    for (uint32_t event = 0; event < block->record.event_count; event++) {
+        if (batch->source_count >= batch->source_limit) return LX_OK;
+        if (!read_layout(block)) return LX_FAILED;
+        uint32_t capacity = block->slot_count + batch->spare_fields;
+        lx_field *fields = lx_arena_allocate(&batch->arena, capacity * sizeof *fields);
+        if (fields == NULL) return LX_OUT_OF_MEMORY;
+        if (!read_fields(block, fields)) return LX_FAILED;
+        if (event < *next) continue;
+        ++*next;
+        ++*place;
+        lx_status status =
+            is_in_period(block, fields, period) ? add_row(block, fields, capacity, *place) : LX_OK;
+        if (status != LX_OK) return status;
+    }
+    return LX_OK;
+}
+
+lx_status lx_blocks_decode(lx_text unpacked, lx_period period, lx_bookmark *bookmark, lx_batch *batch,
+                           lx_error *error) {
+    size_t offset = bookmark->offset / LX_MOST_BLOCK_EVENTS;
+    uint32_t next = bookmark->offset % LX_MOST_BLOCK_EVENTS;
+    while (offset < unpacked.length) {
+        decoder block = {.batch = batch, .record = lx_record_at(unpacked.bytes + offset)};
+        uint32_t count = block.record.event_count;
+        if (batch->source_count > 0 && count > batch->source_limit - batch->source_count) break;
+        lx_status status = open_block(&block, unpacked.bytes + offset + sizeof(lx_record));
+        if (status == LX_OK) status = read_events(&block, period, &next, &bookmark->place);
+        if (status == LX_FAILED) return lx_block_fail(&block.record, "its columns are malformed", error);
+        if (status != LX_OK) return status;
+        if (next < count) break;
+        offset += sizeof(lx_record) + block.record.raw_size;
+        next = 0;
+    }
+    bookmark->offset = offset * LX_MOST_BLOCK_EVENTS + next;
+    bookmark->is_at_end = offset >= unpacked.length;
+    return LX_OK;
+}
+
+void lx_blocks_withdraw_receive_times(lx_batch *batch) {
+    lx_name name = lx_names_find(&batch->names, LX_RECEIVE_TIME_FIELD);
+    for (uint32_t row = 0; name < batch->column_count && row < batch->row_count; row++) {
+        lx_field *field = lx_row_find_any(batch, row, name);
+        /* No stored field has this flag alone, and a rule's write clears it. */
+        if (field != NULL && field->flags == LX_FIELD_JSON) lx_row_remove(batch, row, field);
+    }
+}

@@ -1,0 +1,79 @@
+/* The inside of an open Logstore: its chain of segments, and the lock that appends to it. */
+#ifndef LX_STORE_LOG_H
+#define LX_STORE_LOG_H
+
+#include <pthread.h>
+
+#include "runtime/pipeline/position.h"
+#include "runtime/store/segment.h"
+#include "runtime/store/settings.h"
+#include "runtime/store/store.h"
+
+struct lx_store {
+    lx_environment environment;
+    lx_buffer uri, path;
+    int folder; /* its file lock is the append lock */
+    lx_file_identity file;
+    uint64_t identity;
+    uint32_t shard_count;
+
+    /* Under `appending`, which stands for the file lock among this process's threads. */
+    pthread_mutex_t appending;
+    lx_store_settings settings;
+    lx_segment tail;
+    size_t counted; /* how many records of `tail` are reflected in `sequences` */
+    uint64_t sequences[LX_MOST_SHARDS];
+    bool has_expired; /* retention has been applied since the last segment began */
+
+    /* Under `queueing`. */
+    pthread_mutex_t queueing;
+    pthread_cond_t committed;
+    struct lx_request *first_waiting, *last_waiting;
+    bool is_committing;
+    uint64_t unindexed_count; /* events appended since the index was last updated */
+};
+
+/* Gives `status` back, having put the Logstore's URI before the message. Each function of store.h and
+ * lx_store.h does that once; those below do not. */
+lx_status lx_store_blame(const lx_store *store, lx_status status, lx_error *error);
+
+/* The settings as they are now. A deleted Logstore gives LX_IO_ERROR. */
+lx_status lx_log_settings(const lx_store *store, lx_store_settings *settings, lx_error *error);
+
+/* Reads the settings, and adds the first positions of the segments, at least one, to the empty `firsts`. */
+lx_status lx_log_list(const lx_store *store, lx_store_settings *settings, lx_buffer *firsts, lx_error *error);
+
+/* For readers: opens and refreshes a segment in place of `segment`, recovering it if need be. LX_FAILED if
+ * there is none at `first`. */
+lx_status lx_log_enter(lx_store *store, lx_segment *segment, uint64_t first, lx_error *error);
+/* For readers: refreshes, and recovers a garbled catalogue. */
+lx_status lx_log_refresh(lx_store *store, lx_segment *segment, lx_error *error);
+/* The position after the last commit, and its receive time. */
+lx_status lx_log_end(lx_store *store, uint64_t *position, int64_t *receive_time, lx_error *error);
+LX_COLD lx_status lx_log_fail_missing(uint64_t first, lx_error *error);
+
+/* Takes the append lock, and brings `settings`, `tail` and `sequences` up to date. After a failure the lock
+ * is not held. */
+lx_status lx_log_lock(lx_store *store, lx_error *error);
+void lx_log_unlock(lx_store *store);
+/* Under the lock: brings `tail` and `sequences` up to date again. */
+lx_status lx_log_catch_up(lx_store *store, lx_error *error);
+
+/* Under the lock: starts a new segment if the tail is full, or too old for a commit received at `time`, and
+ * removes what has expired. */
+lx_status lx_log_make_room(lx_store *store, int64_t time, lx_error *error);
+/* Under the lock: removes the segments whose records have all expired. */
+lx_status lx_log_expire(lx_store *store, lx_error *error);
+/* What was received before this time has expired. */
+int64_t lx_log_cutoff(const lx_store *store, const lx_store_settings *settings);
+
+/* Adds the records that a segment starts with. */
+void lx_log_add_shards(lx_buffer *records, const uint64_t *sequences, uint32_t shard_count, int64_t time);
+/* Adds a mark and its payload to `bytes`, having checked it. */
+lx_status lx_log_read_mark(const lx_segment *segment, const lx_record *mark, lx_buffer *bytes,
+                           lx_error *error);
+
+/* Makes sure that nothing more is received before `time`. */
+lx_status lx_log_fence(lx_store *store, int64_t time, lx_error *error);
+
+#endif

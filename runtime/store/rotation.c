@@ -1,0 +1,152 @@
+/* Starting new segments, and removing those that have expired. */
+#include <inttypes.h>
+
+#include "grammar/base/error.h"
+#include "grammar/base/hash.h"
+#include "runtime/store/index.h"
+#include "runtime/store/log.h"
+#include "vm/time/datetime.h"
+
+/* These bound the catalogue that a seek reads, at 3 MiB, and what retention removes at a time. */
+enum { FULL_SEGMENT_RECORDS = 32768, FULL_SEGMENT_SIZE = 256 << 20 };
+
+void lx_log_add_shards(lx_buffer *records, const uint64_t *sequences, uint32_t shard_count, int64_t time) {
+    for (uint16_t shard = 0; shard < shard_count; shard++) {
+        lx_record record = {.kind = LX_RECORD_SHARD,
+                            .shard = shard,
+                            .sequence = sequences[shard],
+                            .receive_time = time,
+                            .payload_checksum = lx_hash(LX_LITERAL(""))};
+        lx_buffer_add(records, &record, sizeof record);
+    }
+}
+
+lx_status lx_log_read_mark(const lx_segment *segment, const lx_record *mark, lx_buffer *bytes,
+                           lx_error *error) {
+    lx_status status =
+        mark->raw_size <= mark->size ? lx_segment_read(segment, mark, bytes, error) : LX_FAILED;
+    if (status != LX_FAILED) return status;
+    return lx_fail(error, LX_IO_ERROR, "the job progress at position %" PRIu64 " is damaged", mark->number);
+}
+
+/* Adds each producer's last mark, so that the newest segment alone knows them all. */
+static lx_status carry_marks(const lx_segment *tail, lx_buffer *records, lx_error *error) {
+    lx_dictionary producers = {0};
+    lx_status status = LX_OK;
+    for (size_t index = lx_segment_count(tail); status == LX_OK && index-- > 0;) {
+        const lx_record *mark = lx_segment_record(tail, index);
+        if (mark->kind != LX_RECORD_MARK) continue;
+        uint32_t known = lx_dictionary_count(&producers);
+        uint32_t number = lx_dictionary_add(&producers, lx_mark_producer(mark));
+        if (number == LX_ABSENT) status = LX_OUT_OF_MEMORY;
+        if (number != known || mark->size == mark->raw_size) continue;
+        size_t start = records->length;
+        lx_record copy = *mark;
+        copy.receive_time = lx_segment_last(tail)->receive_time;
+        status = lx_log_read_mark(tail, mark, records, error);
+        if (status == LX_OK) memcpy(records->bytes + start, &copy, sizeof copy);
+    }
+    lx_dictionary_free(&producers);
+    return status;
+}
+
+static lx_status start_segment(lx_store *store, lx_error *error) {
+    lx_segment next = lx_segment_at(store->folder, store->identity, lx_segment_end(&store->tail));
+    lx_buffer records = {0};
+    lx_log_add_shards(&records, store->sequences, store->shard_count,
+                      lx_segment_last(&store->tail)->receive_time);
+    lx_status status = carry_marks(&store->tail, &records, error);
+    if (status == LX_OK) status = lx_segment_create(&next, &records, error);
+    lx_buffer_free(&records);
+    store->has_expired = false;
+    return status == LX_OK ? lx_log_catch_up(store, error) : status;
+}
+
+/* The first record after those that the segment started with, or NULL. */
+static const lx_record *first_appended(const lx_segment *segment) {
+    for (size_t index = 1; index < lx_segment_count(segment); index++) {
+        if (lx_segment_record(segment, index)->flags & LX_STARTS_COMMIT)
+            return lx_segment_record(segment, index);
+    }
+    return NULL;
+}
+
+int64_t lx_log_cutoff(const lx_store *store, const lx_store_settings *settings) {
+    if (settings->retention == 0) return INT64_MIN;
+    return lx_environment_now(&store->environment) - (int64_t)settings->retention * LX_SECOND;
+}
+
+/* Moves the settings past their first segment, which has expired. */
+static lx_status pass_segment(const lx_store *store, lx_store_settings *settings, uint64_t next,
+                              lx_error *error) {
+    lx_segment segment = lx_segment_at(store->folder, store->identity, 0);
+    lx_status status = lx_segment_open(&segment, settings->first_segment, error);
+    if (status == LX_FAILED) status = lx_log_fail_missing(settings->first_segment, error);
+    if (status == LX_OK) status = lx_segment_refresh(&segment, error);
+    for (size_t index = 0; index < lx_segment_count(&segment); index++) {
+        const lx_record *record = lx_segment_record(&segment, index);
+        if (record->kind == LX_RECORD_BLOCK) settings->expired = record->number + 1;
+    }
+    if (lx_segment_end(&segment) != next) settings->expired = next;
+    settings->first_segment = next;
+    lx_segment_close(&segment);
+    return status;
+}
+
+/* The settings change first: after a crash, the files that they have passed are only litter. */
+static lx_status remove_before(lx_store *store, int64_t cutoff, const uint64_t *firsts, size_t count,
+                               lx_error *error) {
+    lx_store_settings settings = store->settings;
+    lx_status status = LX_OK;
+    for (size_t index = 1; status == LX_OK && index < count; index++) {
+        if (firsts[index] <= settings.first_segment) continue;
+        lx_segment next = lx_segment_at(store->folder, store->identity, firsts[index]);
+        lx_record start;
+        status = lx_segment_read_start(&next, 0, &start, error);
+        if (status != LX_OK || start.receive_time >= cutoff) break;
+        status = pass_segment(store, &settings, firsts[index], error);
+    }
+    if (status == LX_OK && settings.first_segment != store->settings.first_segment) {
+        status = lx_settings_write(store->folder, &settings, error);
+    }
+    if (status != LX_OK) return status;
+    store->settings = settings;
+    for (size_t index = 0; status == LX_OK && index < count && firsts[index] < settings.first_segment;
+         index++) {
+        status = lx_segment_remove(store->folder, firsts[index], error);
+    }
+    lx_index_remove_before(store, settings.first_segment);
+    return status;
+}
+
+lx_status lx_log_expire(lx_store *store, lx_error *error) {
+    if (store->settings.retention == 0) return LX_OK;
+    int64_t cutoff = lx_log_cutoff(store, &store->settings);
+    lx_status status = LX_OK;
+    if (first_appended(&store->tail) != NULL && lx_segment_last(&store->tail)->receive_time < cutoff) {
+        status = start_segment(store, error);
+    }
+    lx_buffer firsts = {0};
+    if (status == LX_OK && !lx_list_numbered(store->folder, "log", &firsts)) {
+        status = lx_fail_errno(error, "cannot list its files");
+    }
+    if (status == LX_OK) {
+        status =
+            remove_before(store, cutoff, LX_ITEMS(firsts, uint64_t), LX_ITEM_COUNT(firsts, uint64_t), error);
+    }
+    lx_buffer_free(&firsts);
+    store->has_expired = status == LX_OK;
+    return status;
+}
+
+lx_status lx_log_make_room(lx_store *store, int64_t time, lx_error *error) {
+    const lx_record *first = first_appended(&store->tail);
+    const lx_record *last = lx_segment_last(&store->tail);
+    int64_t retention = (int64_t)store->settings.retention * LX_SECOND;
+    int64_t span = retention == 0 ? LX_DAY : LX_MIN(retention, LX_DAY);
+    bool is_full = first != NULL && (last->number - first->number >= FULL_SEGMENT_RECORDS ||
+                                     lx_record_end(last) - first->offset >= FULL_SEGMENT_SIZE ||
+                                     time - first->receive_time >= span);
+    lx_status status = is_full ? start_segment(store, error) : LX_OK;
+    return status == LX_OK && !store->has_expired ? lx_log_expire(store, error) : status;
+}

@@ -1,0 +1,286 @@
+/* Reading, appending to and recovering one segment. */
+#include "runtime/store/segment.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "grammar/base/error.h"
+#include "grammar/base/hash.h"
+
+#define LOG_NAME(segment) lx_numbered_name((segment)->first, "log").text
+#define CATALOGUE_NAME(segment) lx_numbered_name((segment)->first, "catalogue").text
+
+static uint64_t checksum_of(const lx_segment *segment, const lx_record *record) {
+    return lx_hash_seeded((lx_text){(const char *)record, offsetof(lx_record, checksum)}, segment->identity);
+}
+
+static bool is_intact(const lx_segment *segment, const lx_record *record) {
+    return record->magic == LX_RECORD_MAGIC && record->checksum == checksum_of(segment, record);
+}
+
+/* Where the next record belongs. The chain of checksums keeps the remains of a failed commit from passing
+ * as part of the one that was written over it. */
+typedef struct place {
+    uint64_t number, offset, previous;
+} place;
+
+static place place_after(const lx_record *record) {
+    return (place){record->number + 1, lx_record_end(record), record->checksum};
+}
+
+static place next_place(const lx_segment *segment) {
+    const lx_record *last = lx_segment_last(segment);
+    return last == NULL ? (place){.number = segment->first} : place_after(last);
+}
+
+static bool belongs_at(const lx_segment *segment, const lx_record *record, place at) {
+    return record->number == at.number && record->offset == at.offset && record->previous == at.previous &&
+           is_intact(segment, record);
+}
+
+/* For writing if that is allowed: a reader may have to recover the segment. */
+static int open_part(int folder, const char *name, int creation) {
+    int file = openat(folder, name, O_RDWR | O_CLOEXEC | creation, 0666);
+    return file < 0 && (errno == EACCES || errno == EROFS) ? openat(folder, name, O_RDONLY | O_CLOEXEC)
+                                                           : file;
+}
+
+lx_status lx_segment_open(lx_segment *segment, uint64_t first, lx_error *error) {
+    lx_segment fresh = lx_segment_at(segment->folder, segment->identity, first);
+    fresh.log = open_part(fresh.folder, LOG_NAME(&fresh), 0);
+    if (fresh.log < 0) {
+        return errno == ENOENT ? LX_FAILED : lx_fail_errno(error, "cannot open %s", LOG_NAME(&fresh));
+    }
+    fresh.catalogue = open_part(fresh.folder, CATALOGUE_NAME(&fresh), O_CREAT);
+    if (fresh.catalogue < 0) {
+        lx_close_file(&fresh.log);
+        return lx_fail_errno(error, "cannot open %s", CATALOGUE_NAME(&fresh));
+    }
+    lx_segment_close(segment);
+    *segment = fresh;
+    return LX_OK;
+}
+
+void lx_segment_close(lx_segment *segment) {
+    lx_close_file(&segment->log);
+    lx_close_file(&segment->catalogue);
+    lx_buffer_free(&segment->records);
+}
+
+lx_status lx_segment_refresh(lx_segment *segment, lx_error *error) {
+    lx_buffer *records = &segment->records;
+    uint64_t size = 0;
+    segment->has_bad_entry = false;
+    if (!lx_file_size(segment->catalogue, &size)) return lx_fail_errno(error, "cannot read a catalogue");
+    if (size <= records->length) return LX_OK;
+    size_t count = (size - records->length) / sizeof(lx_record);
+    lx_record *fresh = (void *)lx_buffer_reserve(records, count * sizeof *fresh);
+    if (fresh == NULL) return LX_OUT_OF_MEMORY;
+    if (!lx_read_at(segment->catalogue, fresh, count * sizeof *fresh, records->length)) {
+        segment->has_bad_entry = errno == ENODATA; /* a writer has just cut it back */
+        return errno == ENODATA ? LX_OK : lx_fail_errno(error, "cannot read %s", CATALOGUE_NAME(segment));
+    }
+    place at = next_place(segment);
+    size_t known = records->length;
+    for (size_t index = 0; index < count; at = place_after(&fresh[index++])) {
+        segment->has_bad_entry = !belongs_at(segment, &fresh[index], at);
+        if (segment->has_bad_entry) break;
+        if (fresh[index].flags & LX_ENDS_COMMIT) records->length = known + (index + 1) * sizeof *fresh;
+    }
+    return LX_OK;
+}
+
+bool lx_segment_has_tail(const lx_segment *segment) {
+    uint64_t size = 0;
+    return lx_segment_count(segment) == 0 ||
+           (lx_file_size(segment->log, &size) && size > next_place(segment).offset);
+}
+
+static lx_status damaged_at(const lx_segment *segment, uint64_t offset, lx_error *error) {
+    return lx_fail(error, LX_IO_ERROR, "%s is damaged at byte %" PRIu64, LOG_NAME(segment), offset);
+}
+
+static lx_status cut_short(const lx_segment *segment, lx_error *error) {
+    return lx_fail(error, LX_IO_ERROR,
+                   "%s is damaged: it has lost committed data at its end; restore it, or accept the loss by "
+                   "removing %s",
+                   LOG_NAME(segment), CATALOGUE_NAME(segment));
+}
+
+lx_status lx_segment_read(const lx_segment *segment, const lx_record *record, lx_buffer *bytes,
+                          lx_error *error) {
+    size_t size = sizeof *record + record->size;
+    char *out = lx_buffer_reserve(bytes, size);
+    if (out == NULL) return LX_OUT_OF_MEMORY;
+    if (!lx_read_at(segment->log, out, size, record->offset)) {
+        if (errno == ENODATA) return cut_short(segment, error);
+        return lx_fail_errno(error, "cannot read %s", LOG_NAME(segment));
+    }
+    lx_text payload = {out + sizeof *record, record->size};
+    if (memcmp(out, record, sizeof *record) != 0 || lx_hash(payload) != record->payload_checksum)
+        return LX_FAILED;
+    bytes->length += size;
+    return LX_OK;
+}
+
+lx_status lx_segment_read_start(const lx_segment *segment, uint16_t shard, lx_record *record,
+                                lx_error *error) {
+    uint64_t offset = shard * sizeof *record;
+    int log = openat(segment->folder, LOG_NAME(segment), O_RDONLY | O_CLOEXEC);
+    bool is_read = log >= 0 && lx_read_at(log, record, sizeof *record, offset);
+    lx_close_file(&log);
+    if (!is_read) return lx_fail_errno(error, "cannot read %s", LOG_NAME(segment));
+    return is_intact(segment, record) ? LX_OK : damaged_at(segment, offset, error);
+}
+
+/* Adds the headers of a durable commit to the catalogue. */
+static lx_status publish(lx_segment *segment, lx_text headers, lx_error *error) {
+    if (lx_buffer_reserve(&segment->records, headers.length) == NULL) return LX_OUT_OF_MEMORY;
+    if (!lx_write_at(segment->catalogue, headers, segment->records.length)) {
+        return lx_fail_errno(error, "cannot write %s", CATALOGUE_NAME(segment));
+    }
+    lx_buffer_add_text(&segment->records, headers);
+    return LX_OK;
+}
+
+/* Drops all that is not a published commit. */
+static bool cut_back(const lx_segment *segment) {
+    return ftruncate(segment->catalogue, (off_t)segment->records.length) == 0 &&
+           ftruncate(segment->log, (off_t)next_place(segment).offset) == 0;
+}
+
+/* Reads the commit that follows the catalogue's last from a log of `size` bytes. LX_FAILED if not whole. */
+static lx_status read_commit(const lx_segment *segment, uint64_t size, lx_buffer *bytes, lx_buffer *headers,
+                             lx_error *error) {
+    lx_record record = {0};
+    for (place at = next_place(segment); (record.flags & LX_ENDS_COMMIT) == 0; at = place_after(&record)) {
+        if (size - at.offset < sizeof record) return LX_FAILED;
+        if (!lx_read_at(segment->log, &record, sizeof record, at.offset)) {
+            return lx_fail_errno(error, "cannot read %s", LOG_NAME(segment));
+        }
+        if (!belongs_at(segment, &record, at) || lx_record_end(&record) > size) return LX_FAILED;
+        lx_status status = lx_segment_read(segment, &record, bytes, error);
+        if (status != LX_OK) return status;
+        lx_buffer_add(headers, &record, sizeof record);
+    }
+    return lx_buffer_status(headers);
+}
+
+/* Publishes the next commit in the log. Its writer may have died before its sync or after a failed one, which
+ * leaves pages that count as clean and are not on the disk: so it is written again. */
+static lx_status adopt_commit(lx_segment *segment, uint64_t size, lx_error *error) {
+    lx_buffer bytes = {0};
+    lx_buffer headers = {0};
+    uint64_t offset = next_place(segment).offset;
+    lx_status status = read_commit(segment, size, &bytes, &headers, error);
+    if (status == LX_OK && !(lx_write_at(segment->log, lx_buffer_text(&bytes), offset) &&
+                             fdatasync(segment->log) == 0 && (offset > 0 || fsync(segment->folder) == 0))) {
+        status = lx_fail_errno(error, "cannot recover %s", LOG_NAME(segment));
+    }
+    if (status == LX_OK) status = publish(segment, lx_buffer_text(&headers), error);
+    lx_buffer_free(&bytes);
+    lx_buffer_free(&headers);
+    return status;
+}
+
+/* A commit starts only once the one before it is durable. So if another follows, the broken one at `offset`
+ * is not torn but damaged. */
+static lx_status check_is_last(const lx_segment *segment, uint64_t offset, uint64_t size, lx_error *error) {
+    char window[64 << 10];
+    for (uint64_t start = offset + 1; start + sizeof(lx_record) <= size;) {
+        size_t length = LX_MIN(sizeof window, size - start);
+        if (!lx_read_at(segment->log, window, length, start)) {
+            return lx_fail_errno(error, "cannot read %s", LOG_NAME(segment));
+        }
+        for (const char *at = window; at + sizeof(lx_record) <= window + length; at++, start++) {
+            if (lx_load_32(at) != LX_RECORD_MAGIC) continue;
+            lx_record record = lx_record_at(at);
+            if (record.offset == start && (record.flags & LX_STARTS_COMMIT) && is_intact(segment, &record)) {
+                return damaged_at(segment, offset, error);
+            }
+        }
+    }
+    return LX_OK;
+}
+
+lx_status lx_segment_recover(lx_segment *segment, bool is_sealed, lx_error *error) {
+    uint64_t size = 0;
+    lx_status status = lx_segment_refresh(segment, error);
+    if (status != LX_OK) return status;
+    if (!lx_file_size(segment->log, &size)) return lx_fail_errno(error, "cannot read %s", LOG_NAME(segment));
+    if (size < next_place(segment).offset) return cut_short(segment, error);
+    if (size > 0 && size == next_place(segment).offset && !segment->has_bad_entry) return LX_OK;
+    while (status == LX_OK) status = adopt_commit(segment, size, error);
+    if (status != LX_FAILED) return status;
+    uint64_t end = next_place(segment).offset;
+    if (end == 0 || (is_sealed && end < size)) return damaged_at(segment, end, error);
+    status = check_is_last(segment, end, size, error);
+    if (status != LX_OK) return status;
+    segment->has_bad_entry = false;
+    return cut_back(segment) ? LX_OK : lx_fail_errno(error, "cannot recover %s", LOG_NAME(segment));
+}
+
+/* Makes one commit of the records in `parts`, and copies their headers to `headers`. */
+static void seal(const lx_segment *segment, lx_buffer *const *parts, size_t part_count, lx_buffer *headers) {
+    place at = next_place(segment);
+    for (size_t part = 0; part < part_count; part++) {
+        for (size_t offset = 0; offset < parts[part]->length;) {
+            char *bytes = parts[part]->bytes + offset;
+            lx_record record = lx_record_at(bytes);
+            record.flags &= 0xFF ^ (LX_STARTS_COMMIT | LX_ENDS_COMMIT);
+            if (part == 0 && offset == 0) record.flags |= LX_STARTS_COMMIT;
+            offset += sizeof record + record.size;
+            if (part + 1 == part_count && offset == parts[part]->length) record.flags |= LX_ENDS_COMMIT;
+            record.magic = LX_RECORD_MAGIC;
+            record.number = at.number;
+            record.offset = at.offset;
+            record.previous = at.previous;
+            record.checksum = checksum_of(segment, &record);
+            memcpy(bytes, &record, sizeof record);
+            if (headers != NULL) lx_buffer_add(headers, &record, sizeof record);
+            at = place_after(&record);
+        }
+    }
+}
+
+static lx_status write_durably(const lx_segment *segment, lx_buffer *const *parts, size_t part_count,
+                               lx_error *error) {
+    uint64_t offset = next_place(segment).offset;
+    for (size_t part = 0; part < part_count; offset += parts[part++]->length) {
+        if (!lx_write_at(segment->log, lx_buffer_text(parts[part]), offset)) {
+            return lx_fail_errno(error, "cannot write %s", LOG_NAME(segment));
+        }
+    }
+    return fdatasync(segment->log) == 0 ? LX_OK : lx_fail_errno(error, "cannot sync %s", LOG_NAME(segment));
+}
+
+lx_status lx_segment_append(lx_segment *segment, lx_buffer *const *parts, size_t part_count,
+                            lx_error *error) {
+    lx_buffer headers = {0};
+    seal(segment, parts, part_count, &headers);
+    lx_status status = lx_buffer_status(&headers);
+    if (status == LX_OK) status = write_durably(segment, parts, part_count, error);
+    if (status == LX_OK) status = publish(segment, lx_buffer_text(&headers), error);
+    /* If this fails too, the next recovery keeps the commit whole or drops it. */
+    if (status != LX_OK) cut_back(segment);
+    lx_buffer_free(&headers);
+    return status;
+}
+
+lx_status lx_segment_create(const lx_segment *segment, lx_buffer *records, lx_error *error) {
+    if (records->failed) return LX_OUT_OF_MEMORY;
+    seal(segment, &records, 1, NULL);
+    if (lx_put_file(segment->folder, LOG_NAME(segment), lx_buffer_text(records))) return LX_OK;
+    return lx_fail_errno(error, "cannot create %s", LOG_NAME(segment));
+}
+
+lx_status lx_segment_remove(int folder, uint64_t first, lx_error *error) {
+    lx_segment segment = lx_segment_at(folder, 0, first);
+    if (unlinkat(folder, LOG_NAME(&segment), 0) != 0) {
+        return lx_fail_errno(error, "cannot remove %s", LOG_NAME(&segment));
+    }
+    unlinkat(folder, CATALOGUE_NAME(&segment), 0);
+    return LX_OK;
+}

@@ -1,0 +1,238 @@
+/* A Logstore as a target. Workers encode blocks, and these gather in memory until they are committed.
+ *
+ * A producer says when. Otherwise a thread of the sink's own commits them, so that a trickle of events is
+ * stored without waiting for more and a flood is not held up by the disk. */
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "grammar/base/error.h"
+#include "runtime/store/connector.h"
+#include "runtime/store/log.h"
+
+/* A commit waits this long for company, unless it is full. Larger commits gain little. */
+enum { LINGER_NANOSECONDS = 10000000, SECOND = 1000000000, FULL_COMMIT = 4 << 20 };
+
+typedef struct store_sink {
+    lx_sink sink;
+    lx_store *store;
+    int64_t receive_time;
+    bool has_receive_time;
+    lx_buffer producer, position;
+    bool is_position_new;
+
+    pthread_t thread;
+    bool has_thread;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    lx_buffer pending, committing;
+    bool is_committing, is_closing;
+    lx_status status; /* of the first commit that failed; none follows it */
+    lx_error error;
+} store_sink;
+
+typedef struct encoder {
+    lx_block_encoder blocks;
+    uint32_t rows[LX_BATCH_ROWS];
+    uint16_t shards[LX_BATCH_ROWS];
+} encoder;
+
+static void free_encoder(void *self) {
+    lx_block_encoder_free(&((encoder *)self)->blocks);
+}
+
+static encoder *encoder_in(lx_scratch *scratch) {
+    if (scratch->state != NULL) return scratch->state;
+    encoder *fresh = LX_NEW(&scratch->arena, encoder, 1);
+    if (fresh != NULL && lx_arena_own(&scratch->arena, free_encoder, fresh)) scratch->state = fresh;
+    return scratch->state;
+}
+
+/* How many of the first rows come to about LX_OUTPUT_SIZE. */
+static size_t count_fitting(const lx_encoding *encoding) {
+    size_t count = 0;
+    for (size_t size = 0; count < encoding->row_count && size < LX_OUTPUT_SIZE; count++) {
+        const lx_row *row = &encoding->batch->rows[encoding->rows[count]];
+        for (uint32_t index = 0; index < row->count; index++) size += row->fields[index].length;
+    }
+    return count;
+}
+
+/* Gives each shard's rows blocks of their own. Rows without a key count as one more shard. */
+static lx_status encode_by_key(encoder *self, uint32_t shard_count, lx_encoding *encoding, lx_error *error) {
+    size_t ends[LX_MOST_SHARDS + 2] = {0};
+    encoding->row_count = count_fitting(encoding);
+    for (size_t index = 0; index < encoding->row_count; index++) {
+        const lx_text *key = encoding->batch->rows[encoding->rows[index]].hash_key;
+        self->shards[index] = key == NULL ? (uint16_t)shard_count : lx_shard_of_key(*key, shard_count);
+        ends[self->shards[index] + 1]++;
+    }
+    for (size_t shard = 1; shard <= shard_count; shard++) ends[shard] += ends[shard - 1];
+    for (size_t index = 0; index < encoding->row_count; index++) {
+        self->rows[ends[self->shards[index]]++] = encoding->rows[index];
+    }
+    lx_status status = LX_OK;
+    for (size_t start = 0, shard = 0; status == LX_OK && start < encoding->row_count;) {
+        while (ends[shard] == start) shard++;
+        size_t count = ends[shard] - start;
+        status =
+            lx_block_encode(&self->blocks, encoding->batch, self->rows + start, &count,
+                            shard == shard_count ? LX_ANY_SHARD : (uint16_t)shard, encoding->output, error);
+        start += count;
+    }
+    return status;
+}
+
+static lx_status encode(const lx_sink *sink, lx_encoding *encoding, lx_error *error) {
+    uint32_t shard_count = ((const store_sink *)sink)->store->shard_count;
+    encoder *self = encoder_in(encoding->scratch);
+    if (self == NULL) return LX_OUT_OF_MEMORY;
+    encoding->row_count = LX_MIN(encoding->row_count, LX_BATCH_ROWS);
+    for (size_t index = 0; shard_count > 1 && index < encoding->row_count; index++) {
+        if (encoding->batch->rows[encoding->rows[index]].hash_key == NULL) continue;
+        return encode_by_key(self, shard_count, encoding, error);
+    }
+    return lx_block_encode(&self->blocks, encoding->batch, encoding->rows, &encoding->row_count, LX_ANY_SHARD,
+                           encoding->output, error);
+}
+
+/* Needs `lock`, and lets go of it meanwhile. */
+static void commit_pending(store_sink *self) {
+    while (self->is_committing) pthread_cond_wait(&self->changed, &self->lock);
+    if (self->status != LX_OK || (self->pending.length == 0 && !self->is_position_new)) return;
+    lx_buffer spare = self->committing;
+    self->committing = self->pending;
+    self->pending = spare;
+    self->is_committing = true;
+    self->is_position_new = false;
+    pthread_cond_broadcast(&self->changed);
+    pthread_mutex_unlock(&self->lock);
+    lx_append append = {&self->committing, lx_buffer_text(&self->producer), lx_buffer_text(&self->position),
+                        self->has_receive_time ? &self->receive_time : NULL};
+    lx_status status = lx_store_append(self->store, &append, &self->error);
+    pthread_mutex_lock(&self->lock);
+    self->status = status;
+    self->is_committing = false;
+    pthread_cond_broadcast(&self->changed);
+}
+
+static void linger(store_sink *self) {
+    struct timespec end;
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    end.tv_sec += (end.tv_nsec + LINGER_NANOSECONDS) / SECOND;
+    end.tv_nsec = (end.tv_nsec + LINGER_NANOSECONDS) % SECOND;
+    while (!self->is_closing && self->pending.length < FULL_COMMIT) {
+        if (pthread_cond_clockwait(&self->changed, &self->lock, CLOCK_MONOTONIC, &end) != 0) break;
+    }
+}
+
+static void *keep_committing(void *sink) {
+    store_sink *self = sink;
+    sigset_t signals;
+    sigfillset(&signals);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    pthread_mutex_lock(&self->lock);
+    while (!self->is_closing && self->status == LX_OK) {
+        if (self->pending.length == 0) {
+            pthread_cond_wait(&self->changed, &self->lock);
+        } else {
+            linger(self);
+            if (!self->is_closing) commit_pending(self);
+        }
+    }
+    pthread_mutex_unlock(&self->lock);
+    return NULL;
+}
+
+static lx_status unlock_with_status(store_sink *self, lx_error *error) {
+    lx_status status = self->status != LX_OK ? self->status : lx_buffer_status(&self->pending);
+    if (self->status != LX_OK) lx_error_set(error, "%s", self->error.message);
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+static lx_status write_blocks(lx_sink *sink, lx_text encoded, lx_span span, lx_error *error) {
+    (void)span;
+    store_sink *self = (store_sink *)sink;
+    if (self->producer.length == 0 && !self->has_thread) {
+        self->has_thread = pthread_create(&self->thread, NULL, keep_committing, self) == 0;
+        if (!self->has_thread) return lx_fail(error, LX_IO_ERROR, "cannot start a thread");
+    }
+    pthread_mutex_lock(&self->lock);
+    while (self->has_thread && self->status == LX_OK && self->pending.length >= FULL_COMMIT) {
+        pthread_cond_wait(&self->changed, &self->lock);
+    }
+    bool was_empty = self->pending.length == 0;
+    lx_buffer_add_text(&self->pending, encoded);
+    if (was_empty || self->pending.length >= FULL_COMMIT) pthread_cond_broadcast(&self->changed);
+    return unlock_with_status(self, error);
+}
+
+static lx_status finish(lx_sink *sink, lx_error *error) {
+    store_sink *self = (store_sink *)sink;
+    pthread_mutex_lock(&self->lock);
+    commit_pending(self);
+    return unlock_with_status(self, error);
+}
+
+static lx_status commit(lx_sink *sink, lx_span span, lx_error *error) {
+    (void)span;
+    return finish(sink, error);
+}
+
+/* A run that stops on an error is finished too, perhaps inside a chunk: a producer's blocks would then be
+ * ahead of its position. */
+static lx_status finish_unless_held(lx_sink *sink, lx_error *error) {
+    return ((store_sink *)sink)->producer.length > 0 ? LX_OK : finish(sink, error);
+}
+
+static void close_sink(lx_sink *sink) {
+    store_sink *self = (store_sink *)sink;
+    pthread_mutex_lock(&self->lock);
+    self->is_closing = true;
+    pthread_cond_broadcast(&self->changed);
+    pthread_mutex_unlock(&self->lock);
+    if (self->has_thread) pthread_join(self->thread, NULL);
+    lx_store_close(self->store);
+    lx_buffer_free(&self->producer);
+    lx_buffer_free(&self->position);
+    lx_buffer_free(&self->pending);
+    lx_buffer_free(&self->committing);
+    free(self);
+}
+
+static const lx_sink_methods methods = {.encode = encode,
+                                        .write = write_blocks,
+                                        .commit = commit,
+                                        .finish = finish_unless_held,
+                                        .close = close_sink};
+
+lx_status lx_store_sink_new(lx_store *store, const int64_t *receive_time, lx_sink **sink) {
+    store_sink *self = malloc(sizeof *self);
+    if (self == NULL) {
+        lx_store_close(store);
+        return LX_OUT_OF_MEMORY;
+    }
+    *self = (store_sink){.sink = {.methods = &methods, .name = store->uri.bytes, .file = store->file},
+                         .store = store,
+                         .receive_time = receive_time == NULL ? 0 : *receive_time,
+                         .has_receive_time = receive_time != NULL,
+                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .changed = PTHREAD_COND_INITIALIZER};
+    *sink = &self->sink;
+    return LX_OK;
+}
+
+lx_store *lx_store_of_sink(const lx_sink *sink) {
+    return sink->methods == &methods ? ((const store_sink *)sink)->store : NULL;
+}
+
+lx_status lx_store_sink_set_position(lx_sink *sink, lx_text producer, lx_text position) {
+    store_sink *self = (store_sink *)sink;
+    self->is_position_new |=
+        self->producer.length > 0 && !lx_text_equal(position, lx_buffer_text(&self->position));
+    self->producer.length = self->position.length = 0;
+    lx_buffer_add_text(&self->producer, producer);
+    lx_buffer_add_text(&self->position, position);
+    return self->producer.failed ? LX_OUT_OF_MEMORY : lx_buffer_status(&self->position);
+}

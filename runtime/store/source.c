@@ -1,0 +1,118 @@
+/* A Logstore as an input. A chunk is a run of whole blocks, which workers decompress. */
+#include <stdlib.h>
+
+#include "grammar/base/error.h"
+#include "runtime/store/connector.h"
+#include "runtime/store/log.h"
+
+enum { BULKY_CHUNK = 16 * LX_CHUNK_SIZE };
+
+typedef struct store_source {
+    lx_source source;
+    lx_store *store;
+    lx_store_reader *reader;
+    lx_period period;
+    bool follows;
+    uint64_t position; /* where the last chunk ended */
+} store_source;
+
+/* Takes the blocks that are there. A fault after the first is left to come up again in the next chunk, so
+ * that all before it is delivered. */
+static lx_status take_blocks(store_source *self, lx_chunk *chunk, lx_error *error) {
+    for (;;) {
+        const lx_record *block = NULL;
+        lx_status status = lx_store_reader_peek(self->reader, &block, error);
+        if (status == LX_OK && block == NULL) return LX_OK;
+        size_t size = status == LX_OK ? sizeof *block + block->raw_size : 0;
+        if (chunk->size > 0 && chunk->size + size > LX_CHUNK_SIZE) return LX_OK;
+        if (status == LX_OK) status = lx_store_reader_take(self->reader, &chunk->bytes, error);
+        if (status != LX_OK) return chunk->size > 0 ? LX_OK : status;
+        chunk->size += size;
+    }
+}
+
+static lx_status claim(lx_source *source, lx_chunk *chunk, const lx_stop_signal *stop, lx_error *error) {
+    store_source *self = (store_source *)source;
+    while (!stop->is_raised) {
+        lx_status status = take_blocks(self, chunk, error);
+        if (status != LX_OK) return status;
+        if (chunk->size > 0 || lx_store_reader_is_done(self->reader)) break;
+        status = lx_store_reader_wait(self->reader, stop->descriptor, error);
+        if (status != LX_OK) return status;
+    }
+    chunk->is_empty = chunk->size == 0;
+    chunk->is_last = chunk->is_empty || lx_store_reader_is_done(self->reader);
+    if (chunk->is_last && !self->follows && !lx_store_reader_is_done(self->reader)) {
+        return lx_fail(error, LX_IO_ERROR, "stopped before the end of %s", source->name);
+    }
+    chunk->is_bulky = chunk->size > BULKY_CHUNK;
+    chunk->span = (lx_span){.start = self->position, .end = lx_store_reader_position(self->reader)};
+    chunk->progress = chunk->span.end - chunk->span.start;
+    self->position = chunk->span.end;
+    return LX_OK;
+}
+
+static void free_buffer(void *buffer) {
+    lx_buffer_free(buffer);
+}
+
+static lx_status load(const lx_source *source, lx_chunk *chunk, lx_error *error) {
+    lx_scratch *scratch = &chunk->scratch;
+    if (scratch->state == NULL) {
+        lx_buffer *fresh = LX_NEW(&scratch->arena, lx_buffer, 1);
+        if (fresh == NULL || !lx_arena_own(&scratch->arena, free_buffer, fresh)) return LX_OUT_OF_MEMORY;
+        scratch->state = fresh;
+    }
+    lx_buffer *unpacked = scratch->state;
+    if (unpacked->capacity > BULKY_CHUNK) lx_buffer_free(unpacked);
+    unpacked->length = 0;
+    lx_status status = lx_blocks_unpack(lx_buffer_text(&chunk->bytes), unpacked, error);
+    return lx_store_blame(((const store_source *)source)->store, status, error);
+}
+
+static lx_status decode(const lx_source *source, lx_chunk *chunk, lx_batch *batch, lx_error *error) {
+    const store_source *self = (const store_source *)source;
+    lx_text unpacked = lx_buffer_text(chunk->scratch.state);
+    return lx_store_blame(self->store,
+                          lx_blocks_decode(unpacked, self->period, &chunk->bookmark, batch, error), error);
+}
+
+static void close_source(lx_source *source) {
+    store_source *self = (store_source *)source;
+    lx_store_reader_close(self->reader);
+    lx_store_close(self->store);
+    free(self);
+}
+
+static const lx_source_methods methods = {.claim = claim,
+                                          .load = load,
+                                          .decode = decode,
+                                          .settle = lx_blocks_withdraw_receive_times,
+                                          .close = close_source};
+
+lx_status lx_store_source_new(lx_store *store, const lx_reading *reading, lx_source **source,
+                              lx_error *error) {
+    store_source *self = malloc(sizeof *self);
+    if (self == NULL) {
+        lx_store_close(store);
+        return LX_OUT_OF_MEMORY;
+    }
+    *self = (store_source){.source = {.methods = &methods, .name = store->uri.bytes, .file = store->file},
+                           .store = store,
+                           .period = reading->period,
+                           .follows = reading->follows};
+    lx_status status = lx_store_reader_open(store, reading, &self->reader, error);
+    if (status != LX_OK) {
+        close_source(&self->source);
+        return status;
+    }
+    self->position = reading->start != 0 ? reading->start : lx_store_reader_position(self->reader);
+    uint64_t end = lx_store_reader_end(self->reader);
+    if (end != UINT64_MAX && end > self->position) self->source.extent = end - self->position;
+    *source = &self->source;
+    return LX_OK;
+}
+
+lx_store_reader *lx_store_reader_of_source(const lx_source *source) {
+    return source->methods == &methods ? ((const store_source *)source)->reader : NULL;
+}

@@ -1,0 +1,15 @@
+/* The parts of lx run that lx store put shares. */
+#ifndef LX_COMMAND_RUN_H
+#define LX_COMMAND_RUN_H
+
+#include "tools/lx/command.h"
+
+/* How inputs are read, where failed events go, and --threads and --quiet. */
+extern const option input_options[];
+
+/* From the options, with the remaining operands as inputs. */
+lx_status read_plan(invocation *call, lx_pipeline_options *plan);
+/* Runs to the end or to a signal, with a progress bar and a summary. */
+lx_status run_pipeline(invocation *call, lx_instance *instance, lx_pipeline_options plan);
+
+#endif
