@@ -42,3 +42,24 @@ class CommandTest(unittest.TestCase):
         )
         self.assertEqual(done.returncode, status, done.stderr.decode(errors="replace"))
         return done
+
+    def events_in(self, name):
+        return events_of((self.folder / name).read_bytes())
+
+    def start(self, *arguments, stderr=subprocess.PIPE, env=None):
+        """Starts lx on pipes. It is killed when the test ends."""
+        process = subprocess.Popen(
+            [LX, *map(str, arguments)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            cwd=self.folder,
+            env=os.environ | (env or {}),
+        )
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def send(self, process, content):
+        process.stdin.write(content)
+        process.stdin.flush()

@@ -1,0 +1,91 @@
+"""The command line, and lx compile, disasm and check."""
+
+import random
+
+from harness import CommandTest, events_of
+
+TABLE_RULE = 'e_table_map(tab_parse_csv(res_file("t.csv")), "id", "name")\ne_set("key", res_local("KEY"))\n'
+
+
+class Usage(CommandTest):
+    def test_every_command_has_help_with_an_example(self):
+        listing = self.lx("--help").stdout.decode().split("Commands:\n")[1].split("\n\n")[0]
+        names = [line.strip().split("  ")[0] for line in listing.splitlines()]
+        self.assertIn("run", names)
+        for name in names:
+            self.assertRegex(self.lx(*name.split(), "--help").stdout.decode(), rf"Example:\n.*lx {name}")
+
+    def test_version(self):
+        self.assertRegex(self.lx("--version").stdout.decode(), r"^lx \d+\.\d+\.\d+\n$")
+
+    def test_a_wrong_call_is_explained(self):
+        for advice, *arguments in (
+            ("did you mean run", "rnu"),
+            ("did you mean --threads", "run", "--thraeds", "2"),
+            ("--threads takes a whole number", "run", "-e", "", "--threads", "0"),
+            ("--output needs OUT", "run", "-e", "", "-o"),
+            ("--output is given twice", "run", "-e", "", "-oa", "--output=b"),
+            ("NAME=VALUE", "run", "-e", "", "--param", "x"),
+            ("no rule", "run"),
+            ("-o FILE", "compile", "-e", ""),
+            ("unexpected argument b", "disasm", "-e", "", "b"),
+        ):
+            self.assertIn(advice, self.lx(*arguments, status=2).stderr.decode())
+
+    def test_parameters_come_from_a_file_and_then_from_flags(self):
+        rule = 'e_set("a", res_local("A"), "b", res_local("B"))'
+        for content in ("\ufeff# keys\r\nA = x=1\r\n\r\nexport B='2'\r\n", '{\n "A": "x=1",\n "B": 2\n}\n'):
+            self.write("params", content)
+            for flags, expected in (((), "2"), (("--param", "B="), "")):
+                done = self.lx("run", "-e", rule, "--params", "params", *flags, stdin=b"{}")
+                self.assertEqual(events_of(done.stdout), [{"a": "x=1", "b": expected}])
+        self.write("params", "A=1\nhunter2\n")
+        message = self.lx("run", "-e", rule, "--params", "params", status=2).stderr
+        self.assertEqual(message, b"lx: error: params:2: expected KEY=VALUE\n")
+
+
+class Compiling(CommandTest):
+    def test_resources_are_read_at_the_start_unless_embedded(self):
+        self.write("rule.lx", TABLE_RULE)
+        self.lx("compile", "rule.lx", "-o", "late.lxb")
+        self.write("t.csv", "id,name\n1,old\n")
+        self.lx("compile", "rule.lx", "-o", "frozen.lxb", "--embed-resources", "--param", "KEY=hunter2")
+        self.write("t.csv", "id,name\n1,new\n")
+        for program, name in (("late.lxb", "new"), ("frozen.lxb", "old")):
+            done = self.lx("run", program, "--param", "KEY=k", stdin=b'{"id":"1"}')
+            self.assertEqual(events_of(done.stdout), [{"id": "1", "name": name, "key": "k"}])
+        self.assertNotIn(b"hunter2", (self.folder / "frozen.lxb").read_bytes())
+
+    def test_a_damaged_or_truncated_image_is_refused(self):
+        image = self.lx("compile", "-e", 'e_dict_map({"a": "b"}, "k", "v")', "-o", "-").stdout
+        dice = random.Random(3)
+        broken = [image[:length] for length in (4, 8, 20, len(image) // 2, len(image) - 1)] + [image + b"\0"]
+        for offset in dice.sample(range(len(image)), 12):
+            broken.append(image[:offset] + bytes([image[offset] ^ 0x10]) + image[offset + 1 :])
+        for content in broken:
+            self.write("rule.lxb", content)
+            self.assertIn(b"rule.lxb", self.lx("run", "rule.lxb", stdin=b"{}", status=2).stderr)
+
+    def test_an_image_cut_to_nothing_is_not_the_empty_rule(self):
+        self.write("rule.lxb", b"")
+        self.assertIn(b"truncated", self.lx("run", "rule.lxb", stdin=b"{}", status=2).stderr)
+
+    def test_a_rule_and_its_image_have_one_listing(self):
+        self.write("rule.lx", 'e_set("a", v("b"))')
+        self.lx("compile", "rule.lx", "-o", "rule.lxb")
+        listing = self.lx("disasm", "rule.lxb").stdout
+        self.assertIn(b"e_set", listing)
+        self.assertEqual(listing, self.lx("disasm", "rule.lx").stdout)
+
+
+class Checking(CommandTest):
+    def test_every_error_has_its_line_and_a_caret(self):
+        self.write("rule.lx", 'e_sett("a", 1)\r\ne_set("日", vv("b"))\r\n')
+        lines = self.lx("check", "rule.lx", status=2).stderr.decode().splitlines()
+        self.assertRegex(lines[0], r"^rule.lx:1:1: error: .*did you mean e_set")
+        self.assertEqual(lines[1:3], ['    1 | e_sett("a", 1)', "      | ^"])
+        self.assertEqual(lines[4:], ['    2 | e_set("日", vv("b"))', "      |             ^", "rule.lx: 2 errors, 0 warnings"])
+
+    def test_json_for_editors(self):
+        (finding,) = events_of(self.lx("check", "--json", "-e", "DROP\ne_set('a', 1)").stdout)
+        self.assertEqual((finding["severity"], finding["line"], finding["column"]), ("warning", 2, 1))
