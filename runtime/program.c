@@ -93,6 +93,10 @@ static lx_status load(lx_program *program, const char *path, int descriptor,
         if (pages == MAP_FAILED) return lx_fail_errno(error, "cannot map %s", path);
         return open_image(program, path, (lx_text){pages, (size_t)facts.st_size}, error);
     }
+    /* Cut to nothing, a .lxb would pass for the empty rule, which copies every event. */
+    if (S_ISREG(facts.st_mode) && lx_text_ends_with(lx_text_of(path), LX_LITERAL(".lxb"))) {
+        return lx_fail(error, LX_INVALID, "%s is not a compiled rule, or is damaged or truncated", path);
+    }
     lx_buffer rule = {0};
     lx_status status = LX_INVALID;
     if (lx_read_all(descriptor, &rule)) {

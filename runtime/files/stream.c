@@ -3,14 +3,25 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "grammar/base/error.h"
 
 enum { PACKED_SIZE = 64 << 10 };
 
-static lx_arrival await(const lx_stream *stream, lx_patience patience) {
-    if (patience.stop->is_raised) return LX_STOPPED;
+/* What is in a pipe when the run is stopped would be lost with the pipe, so it is still read. */
+static lx_arrival drain(lx_stream *stream) {
+    int count = 0;
+    if (!stream->is_stopping && !stream->is_regular && ioctl(stream->descriptor, FIONREAD, &count) == 0) {
+        stream->last_offset = stream->offset + (uint64_t)count;
+    }
+    stream->is_stopping = true;
+    return stream->offset < stream->last_offset ? LX_ARRIVED : LX_STOPPED;
+}
+
+static lx_arrival await(lx_stream *stream, lx_patience patience) {
+    if (patience.stop->is_raised) return drain(stream);
     if (stream->is_regular) return LX_ARRIVED;
     struct pollfd watched[] = {{stream->descriptor, POLLIN, 0}, {patience.stop->descriptor, POLLIN, 0}};
     int count;
@@ -18,7 +29,7 @@ static lx_arrival await(const lx_stream *stream, lx_patience patience) {
         count = poll(watched, LX_COUNT(watched), patience.milliseconds);
     } while (count < 0 && errno == EINTR);
     if (count == 0) return LX_SILENT;
-    return watched[1].revents != 0 ? LX_STOPPED : LX_ARRIVED;
+    return watched[1].revents != 0 ? drain(stream) : LX_ARRIVED;
 }
 
 static lx_status read_raw(lx_stream *stream, size_t room, lx_patience patience, lx_buffer *output,

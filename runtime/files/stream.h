@@ -14,7 +14,9 @@ typedef struct lx_stream {
     lx_decompressor *decompressor; /* or NULL */
     lx_charset *charset;           /* or NULL */
 
-    lx_buffer packed;
+    uint64_t last_offset; /* once the run is stopping: where what had arrived in a pipe by then ends */
+ bool is_stopping;
+ lx_buffer packed;
     lx_text unused;    /* of `packed` */
     lx_buffer foreign; /* not yet converted */
 } lx_stream;

@@ -6,6 +6,8 @@
 #include "runtime/formats/format.h"
 #include "vm/tables/csv.h"
 
+enum { TITLE_ROWS = 5, MOST_COLUMNS = 65536 };
+
 typedef struct table_layout {
     lx_csv_dialect dialect;
     bool detects_separator;
@@ -20,8 +22,9 @@ static size_t count_filled(const lx_csv_record *record) {
     return count;
 }
 
-static lx_status read_first_row(const table_layout *layout, lx_text text, lx_arena *arena,
-                                lx_csv_reader *reader, lx_csv_record *row) {
+/* The first row with any text, read with the separator that it has. */
+static lx_status read_first_row(const table_layout *layout, lx_text text, lx_arena *arena, lx_csv_reader *reader,
+                                lx_csv_record *row) {
     lx_csv_dialect dialect = layout->dialect;
     if (layout->detects_separator) lx_csv_detect_separator(text, &dialect);
     *reader = lx_csv_reader_of(text, dialect, arena, lx_simd_best());
@@ -49,41 +52,57 @@ static lx_status name_columns(lx_format *format, const lx_csv_record *header, lx
     return LX_OK;
 }
 
-static lx_status check_header(const lx_csv_record *header, const lx_csv_record *next, lx_error *error) {
-    if (header->is_unclosed) return lx_fail(error, LX_IO_ERROR, "a quote in the header row is never closed");
-    if (!lx_utf8_is_valid(header->text)) {
-        return lx_fail(error, LX_IO_ERROR,
-                       "the header row is not valid UTF-8; name the encoding with --encoding");
+/* A lone name, with rows of several cells soon below it, is a title. */
+static lx_status check_for_title(const table_layout *layout, const lx_csv_record *header, lx_text rest,
+                                 lx_arena *arena, lx_error *error) {
+    lx_csv_reader reader;
+    lx_csv_record next = {0};
+    for (int row = 0; row < TITLE_ROWS && count_filled(header) == 1; row++) {
+        if (read_first_row(layout, rest, arena, &reader, &next) != LX_OK) return LX_OUT_OF_MEMORY;
+        rest = lx_text_from(rest, reader.offset);
+        if (count_filled(&next) < 2 || (header->count > 1 && header->cells[0].length == 0)) continue;
+        return lx_fail_on(error, LX_IO_ERROR, header->text,
+                          "the first row must name the fields, but has one cell where a later row has %zu; if it "
+                          "is a title, remove it",
+                          next.count);
     }
-    /* One name above a row of several, which the separator of the header does not explain. */
-    if (count_filled(header) != 1 || count_filled(next) < 2) return LX_OK;
-    return lx_fail_on(
-        error, LX_IO_ERROR, header->text,
-        "the first row must name the fields, but has one cell and the next has %zu; if it is a title, "
-        "remove it",
-        next->count);
+    return LX_OK;
+}
+
+static lx_status check_header(const lx_csv_record *header, lx_error *error) {
+    if (header->is_unclosed) return lx_fail(error, LX_IO_ERROR, "a quote in the header row is never closed");
+    if (header->count > MOST_COLUMNS) return lx_fail(error, LX_IO_ERROR, "the header has over %d columns", MOST_COLUMNS);
+    if (lx_utf8_is_valid(header->text)) return LX_OK;
+    return lx_fail(error, LX_IO_ERROR, "the header row is not valid UTF-8; name the encoding with --encoding");
+}
+
+/* The length of Excel's "sep=;" line, if the text starts with one. */
+static size_t take_separator_line(table_layout *layout, lx_text text) {
+    lx_text line = lx_line_at(text, 0), hint = lx_without_line_end(line);
+    if (hint.length != strlen("sep=;") || !lx_text_starts_with(hint, LX_LITERAL("sep="))) return 0;
+    layout->dialect = lx_csv_dialect_of(hint.bytes[hint.length - 1], false);
+    layout->detects_separator = false;
+    return line.length;
 }
 
 static bool read_header(lx_format *format, lx_text text, bool is_all, lx_arena *arena, lx_status *status,
                         lx_error *error) {
     table_layout *layout = format->state;
-    lx_csv_reader reader, next_reader;
-    lx_csv_record header = {0}, next = {0};
-    *status = read_first_row(layout, text, arena, &reader, &header);
-    if (*status == LX_OK)
-        *status = read_first_row(layout, lx_text_from(text, reader.offset), arena, &next_reader, &next);
+    lx_csv_reader reader;
+    lx_csv_record header = {0};
+    size_t skipped = take_separator_line(layout, text);
+    *status = read_first_row(layout, lx_text_from(text, skipped), arena, &reader, &header);
     if (*status != LX_OK) return true;
     /* Waiting for the next row delays no event, and shows that the header is whole. */
-    lx_text rest = next_reader.text;
-    if (!is_all && (next.count == 0 ||
-                    lx_csv_complete_length(rest, next_reader.dialect, reader.simd) < next_reader.offset)) {
-        return false;
-    }
-    layout->dialect = reader.dialect;
-    format->header_size = reader.offset;
-    format->header_lines = lx_csv_line_at(text, reader.offset) - 1;
-    if (header.count > 0) *status = check_header(&header, &next, error);
+    lx_text rest = lx_text_from(reader.text, reader.offset);
+    if (!is_all && lx_csv_complete_length(rest, reader.dialect, reader.simd) == 0) return false;
+    if (header.count == 0) return is_all;
+    *status = check_header(&header, error);
+    if (*status == LX_OK) *status = check_for_title(layout, &header, rest, arena, error);
     if (*status == LX_OK) *status = name_columns(format, &header, error);
+    layout->dialect = reader.dialect;
+    format->header_size = skipped + reader.offset;
+    format->header_lines = lx_csv_line_at(text, format->header_size) - 1;
     return true;
 }
 

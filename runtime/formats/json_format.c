@@ -177,6 +177,8 @@ static lx_status decode_documents(const lx_format *format, lx_scratch *scratch, 
         lx_source_event *source = &batch->sources[row];
         source->record = originals[source->place - 1].record;
         source->place = originals[source->place - 1].place;
+        /* The fields no longer lie in the record, so a writer must not copy from its start. */
+        batch->rows[row].intact = 0;
     }
     return status;
 }
@@ -197,7 +199,8 @@ static size_t find_telling_byte(lx_text start, const char **signs) {
     while (is_space(line.bytes[line.length - 1])) line.length--;
     if (line.bytes[line.length - 1] == '}') return first;
     *signs = "\"},";
-    if (line.length > 1 && line.bytes[line.length - 1] == '[') *signs = "\"{}[],-0123456789";
+    bool is_indented = next < start.length && (start.bytes[next] == ' ' || start.bytes[next] == '\t');
+if (is_indented && line.bytes[line.length - 1] == '[') *signs = "\"{[]-0123456789";
     return skip_spaces(start, next);
 }
 

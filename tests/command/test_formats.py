@@ -112,7 +112,7 @@ class Csv(FormatTest):
         self.assertEqual(self.failures(), [(3, "1,2,3"), (4, "1"), (5, '1,"2')])
 
     def test_a_header_that_cannot_be_right_is_explained(self):
-        for title in ("Orders\n", "Orders,\n\n"):
+        for title in ("Orders\n", "Orders,\n\n", "Orders\nof May\n"):
             self.assertIn("title", self.refusal("in.csv", title + "a,b\n1,2\n"))
         self.assertIn("columns 1 and 3", self.refusal("in.csv", "a,b,a\n1,2,3\n"))
         self.assertIn("--encoding", self.refusal("in.csv", b"caf\xe9,b\n1,2\n"))
