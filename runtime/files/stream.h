@@ -15,8 +15,8 @@ typedef struct lx_stream {
     lx_charset *charset;           /* or NULL */
 
     uint64_t last_offset; /* once the run is stopping: where what had arrived in a pipe by then ends */
- bool is_stopping;
- lx_buffer packed;
+    bool is_stopping;
+    lx_buffer packed;
     lx_text unused;    /* of `packed` */
     lx_buffer foreign; /* not yet converted */
 } lx_stream;

@@ -23,8 +23,8 @@ static size_t count_filled(const lx_csv_record *record) {
 }
 
 /* The first row with any text, read with the separator that it has. */
-static lx_status read_first_row(const table_layout *layout, lx_text text, lx_arena *arena, lx_csv_reader *reader,
-                                lx_csv_record *row) {
+static lx_status read_first_row(const table_layout *layout, lx_text text, lx_arena *arena,
+                                lx_csv_reader *reader, lx_csv_record *row) {
     lx_csv_dialect dialect = layout->dialect;
     if (layout->detects_separator) lx_csv_detect_separator(text, &dialect);
     *reader = lx_csv_reader_of(text, dialect, arena, lx_simd_best());
@@ -61,19 +61,22 @@ static lx_status check_for_title(const table_layout *layout, const lx_csv_record
         if (read_first_row(layout, rest, arena, &reader, &next) != LX_OK) return LX_OUT_OF_MEMORY;
         rest = lx_text_from(rest, reader.offset);
         if (count_filled(&next) < 2 || (header->count > 1 && header->cells[0].length == 0)) continue;
-        return lx_fail_on(error, LX_IO_ERROR, header->text,
-                          "the first row must name the fields, but has one cell where a later row has %zu; if it "
-                          "is a title, remove it",
-                          next.count);
+        return lx_fail_on(
+            error, LX_IO_ERROR, header->text,
+            "the first row must name the fields, but has one cell where a later row has %zu; if it "
+            "is a title, remove it",
+            next.count);
     }
     return LX_OK;
 }
 
 static lx_status check_header(const lx_csv_record *header, lx_error *error) {
     if (header->is_unclosed) return lx_fail(error, LX_IO_ERROR, "a quote in the header row is never closed");
-    if (header->count > MOST_COLUMNS) return lx_fail(error, LX_IO_ERROR, "the header has over %d columns", MOST_COLUMNS);
+    if (header->count > MOST_COLUMNS)
+        return lx_fail(error, LX_IO_ERROR, "the header has over %d columns", MOST_COLUMNS);
     if (lx_utf8_is_valid(header->text)) return LX_OK;
-    return lx_fail(error, LX_IO_ERROR, "the header row is not valid UTF-8; name the encoding with --encoding");
+    return lx_fail(error, LX_IO_ERROR,
+                   "the header row is not valid UTF-8; name the encoding with --encoding");
 }
 
 /* The length of Excel's "sep=;" line, if the text starts with one. */

@@ -200,7 +200,7 @@ static size_t find_telling_byte(lx_text start, const char **signs) {
     if (line.bytes[line.length - 1] == '}') return first;
     *signs = "\"},";
     bool is_indented = next < start.length && (start.bytes[next] == ' ' || start.bytes[next] == '\t');
-if (is_indented && line.bytes[line.length - 1] == '[') *signs = "\"{[]-0123456789";
+    if (is_indented && line.bytes[line.length - 1] == '[') *signs = "\"{[]-0123456789";
     return skip_spaces(start, next);
 }
 

@@ -86,7 +86,10 @@ static uint32_t select_rows(lx_routes *routes, const lx_batch *batch, uint32_t *
     }
     /* What came of a failed event is not counted, so that the counts add up. */
     uint32_t offspring = ended_count - (batch->source_count - batch->failed_count);
-    uint32_t copied = LX_MIN(batch->copy_count, offspring);
+    uint32_t copied = batch->copy_count;
+    for (uint32_t source = 0; batch->failed_count > 0 && source < batch->source_count; source++) {
+        if (batch->sources[source].failure != NULL) copied -= batch->sources[source].copies;
+    }
     counts->read += batch->source_count;
     counts->failed += batch->failed_count;
     counts->copied += copied;

@@ -84,7 +84,10 @@ class Checking(CommandTest):
         lines = self.lx("check", "rule.lx", status=2).stderr.decode().splitlines()
         self.assertRegex(lines[0], r"^rule.lx:1:1: error: .*did you mean e_set")
         self.assertEqual(lines[1:3], ['    1 | e_sett("a", 1)', "      | ^"])
-        self.assertEqual(lines[4:], ['    2 | e_set("日", vv("b"))', "      |             ^", "rule.lx: 2 errors, 0 warnings"])
+        self.assertEqual(
+            lines[4:],
+            ['    2 | e_set("日", vv("b"))', "      |             ^", "rule.lx: 2 errors, 0 warnings"],
+        )
 
     def test_json_for_editors(self):
         (finding,) = events_of(self.lx("check", "--json", "-e", "DROP\ne_set('a', 1)").stdout)

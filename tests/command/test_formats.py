@@ -35,7 +35,10 @@ class Json(FormatTest):
         self.assertEqual(self.failures(), [(3, "y"), (2, "x")])
 
     def test_arrays_and_pretty_objects_equal_their_ndjson_twin(self):
-        events = [{"n": n, "s": 'a "}] \\' * (n % 4), "deep": {"list": [1, {"b": None}], "t": "日 x"}} for n in range(4000)]
+        events = [
+            {"n": n, "s": 'a "}] \\' * (n % 4), "deep": {"list": [1, {"b": None}], "t": "日 x"}}
+            for n in range(4000)
+        ]
         twin = "".join(json.dumps(event, separators=(",", ":")) + "\n" for event in events)
         expected = self.lx("run", "-e", "", stdin=twin.encode()).stdout
         for text in (
@@ -48,13 +51,17 @@ class Json(FormatTest):
         self.assertEqual(self.read("empty", " [ ]\n"), [])
 
     def test_a_bad_document_fails_alone(self):
-        self.assertEqual(self.read("in", '[\n {"a":1},\n 7,\n {"a":\n1 2},\n {"a":3}\n]', status=1), [{"a": 1}, {"a": 3}])
+        self.assertEqual(
+            self.read("in", '[\n {"a":1},\n 7,\n {"a":\n1 2},\n {"a":3}\n]', status=1), [{"a": 1}, {"a": 3}]
+        )
         self.assertEqual(self.failures(), [(3, "7"), (4, '{"a":\n1 2}')])
         self.assertEqual(self.read("in", '{\n "a": 1,\n{\n "a": 2\n}\n', status=1), [{"a": 2}])
 
     def test_a_bad_first_line_does_not_change_the_format(self):
         for line in ("{oops", "{", '{"a":[', "[1,2]", '{"a":"x', "[INFO] started"):
-            self.assertEqual(self.read("in", line + '\n{"a":1}\n{"a":2}\n', status=1), [{"a": 1}, {"a": 2}], line)
+            self.assertEqual(
+                self.read("in", line + '\n{"a":1}\n{"a":2}\n', status=1), [{"a": 1}, {"a": 2}], line
+            )
             self.assertEqual(self.failures(), [(1, line)])
 
     def test_an_unclosed_array_is_an_error(self):
@@ -98,7 +105,10 @@ class Csv(FormatTest):
 
     def test_quoted_newlines_cross_chunks(self):
         dice = random.Random(2)
-        rows = [{"n": str(n), "text": "".join(dice.choices('\n",a日', k=dice.randrange(60)))} for n in range(15_000)]
+        rows = [
+            {"n": str(n), "text": "".join(dice.choices('\n",a日', k=dice.randrange(60)))}
+            for n in range(15_000)
+        ]
         text = io.StringIO()
         writer = csv.DictWriter(text, ["n", "text"])
         writer.writeheader()
@@ -128,7 +138,9 @@ class Csv(FormatTest):
 
     def test_endless_names_go_in_one_more_column(self):
         rows = self.written([{f"k{n}": "v"} for n in range(1030)])
-        self.assertEqual((len(rows[0]), rows[1023]["k1023"], rows[1029]["__extra__"]), (1025, "v", '{"k1029":"v"}'))
+        self.assertEqual(
+            (len(rows[0]), rows[1023]["k1023"], rows[1029]["__extra__"]), (1025, "v", '{"k1029":"v"}')
+        )
 
     def test_formulas_stay_text(self):
         risky, harmless = ["=1+1", "@x", "+A1", "-2+3", " =1", "\tx"], ["-5", "+1.5e-3", "-", "a=b"]
@@ -167,7 +179,10 @@ class Encodings(FormatTest):
     def test_characters_cross_reads(self):
         events = [{"a": "日志" * (n % 7) + "x" * (n % 2)} for n in range(15_000)]
         text = ndjson(events).decode()
-        for name, content in (("gbk", text.encode("gbk")), ("utf-16", b"\xfe\xff" + text.encode("utf-16-be"))):
+        for name, content in (
+            ("gbk", text.encode("gbk")),
+            ("utf-16", b"\xfe\xff" + text.encode("utf-16-be")),
+        ):
             self.assertTrue(self.read("in", content, "--encoding", name) == events)
 
     def test_a_bad_byte_fails_its_event_alone(self):

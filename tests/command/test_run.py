@@ -36,7 +36,9 @@ class FailedEvents(CommandTest):
 
     def test_invalid_utf8_keeps_its_bytes_and_names_the_remedy(self):
         for form, line in (("ndjson", b'{"a":"caf\xe9"}'), ("text", b"caf\xe9")):
-            done = self.lx("run", "-q", "-e", "", "--format", form, stdin=b"{}\n" + line + b"\n{}\n", status=1)
+            done = self.lx(
+                "run", "-q", "-e", "", "--format", form, stdin=b"{}\n" + line + b"\n{}\n", status=1
+            )
             (failure,) = events_of(done.stderr)
             self.assertEqual((original(failure), failure["line"]), (line, 2))
             self.assertIn("--encoding", failure["reason"])
@@ -95,7 +97,10 @@ class Threads(CommandTest):
                   e_if(v("parts") == "c", DROP)
                   e_if(v("parts") == "b", e_coutput("side"))
                   e_set("q", op_div_floor(1, ct_int(v("n"))))"""
-        events = [{"n": str(n % 97), "parts": "a,b,c"[: n % 3 * 2 + 1], "pad": '日"' * (n % 50)} for n in range(20_000)]
+        events = [
+            {"n": str(n % 97), "parts": "a,b,c"[: n % 3 * 2 + 1], "pad": '日"' * (n % 50)}
+            for n in range(20_000)
+        ]
         content = ndjson(events)
         self.write("in", content)
         results = set()
@@ -110,9 +115,12 @@ class Threads(CommandTest):
         expected = [(event["n"], part) for event in good for part in event["parts"].split(",") if part != "c"]
         self.assertEqual([(event["n"], event["parts"]) for event in events_of(done.stdout)], expected)
         copies = sum("b" in event["parts"] for event in good)
-        self.assertEqual((total["read"], total["copied"], total["failed"]), (20_000, copies, 20_000 - len(good)))
         self.assertEqual(
-            total["read"] + total["split off"] + total["copied"], total["delivered"] + total["dropped"] + total["failed"]
+            (total["read"], total["copied"], total["failed"]), (20_000, copies, 20_000 - len(good))
+        )
+        self.assertEqual(
+            total["read"] + total["split off"] + total["copied"],
+            total["delivered"] + total["dropped"] + total["failed"],
         )
 
     def test_batches_that_outgrow_their_memory_are_run_again_in_smaller_ones(self):
@@ -159,7 +167,11 @@ class Streams(CommandTest):
             self.assertRegex(process.stderr.read().decode(), complaint)
 
     def test_a_full_disk_stops_the_run(self):
-        for flags in (("-o", "/dev/full"), ("--errors", "/dev/full"), ("-o", "/dev/full", "--output-format", "csv")):
+        for flags in (
+            ("-o", "/dev/full"),
+            ("--errors", "/dev/full"),
+            ("-o", "/dev/full", "--output-format", "csv"),
+        ):
             done = self.lx("run", "-e", "", *flags, stdin=b'{"a":1}\nbad\n', status=3)
             self.assertIn(b"cannot write /dev/full: No space left", done.stderr)
 
@@ -173,7 +185,9 @@ class Summary(CommandTest):
     def test_a_field_that_no_event_had_is_named_with_the_nearest(self):
         rule = 'e_keep(e_match("status", "200") or e_match("host", "a"))'
         event = b'{"http_status":"200","host":"a"}'
-        self.assertRegex(self.lx("run", "-e", rule, stdin=event).stderr.decode(), r'"status".*did you mean "http_status"')
+        self.assertRegex(
+            self.lx("run", "-e", rule, stdin=event).stderr.decode(), r'"status".*did you mean "http_status"'
+        )
         self.assertNotIn(b'"host"', self.lx("run", "-e", rule, stdin=event).stderr)
         self.assertEqual(self.lx("run", "--quiet", "-e", rule, stdin=event).stderr, b"")
 

@@ -26,7 +26,9 @@ class Targets(CommandTest):
         self.assertIn('not declared: "eror"', self.events_in("bad")[0]["reason"])
 
     def test_a_target_is_declared_once(self):
-        self.assertIn(b"twice", self.lx("run", "-e", "", "--target", "a=x", "--target", "a=y", status=2).stderr)
+        self.assertIn(
+            b"twice", self.lx("run", "-e", "", "--target", "a=x", "--target", "a=y", status=2).stderr
+        )
 
     def test_names_from_events_stay_inside_the_directory(self):
         names = ["../x", "/x", "..", "a/b", "a%2Fb", "a\0b", "-rf", "日志", "plain.gz", "x" * 256]
@@ -34,7 +36,9 @@ class Targets(CommandTest):
         self.lx("run", "-e", BY_NAME, "--target-dir", "out", "--errors", "bad", stdin=lines, status=1)
         files = ["%2E.%2Fx", "%2Fx", "%2E.", "a%2Fb", "a%252Fb", "a%00b", "%2Drf", "日志", "plain.gz"]
         self.assertEqual(sorted(os.listdir(self.folder)), ["bad", "out"])
-        self.assertEqual([self.events_in(f"out/{file}") for file in files], [[{"to": name}] for name in names[:-1]])
+        self.assertEqual(
+            [self.events_in(f"out/{file}") for file in files], [[{"to": name}] for name in names[:-1]]
+        )
         self.assertIn("too long", self.events_in("bad")[0]["reason"])
 
     def test_thousands_of_names_need_few_descriptors(self):
@@ -78,13 +82,19 @@ class NothingIsLost(CommandTest):
     def test_what_is_read_cannot_be_an_output(self):
         (self.folder / "link").symlink_to("in")
         for name in ("in", "./in", "link", "rule.lx", "table.csv", "params"):
-            for flags in (("-o", name), ("-o", "old", "--target", f"t={name}"), ("-o", "old", "--errors", name)):
+            for flags in (
+                ("-o", name),
+                ("-o", "old", "--target", f"t={name}"),
+                ("-o", "old", "--errors", name),
+            ):
                 done = self.lx("run", "rule.lx", "in", "--params", "params", *flags, status=2)
                 self.assertIn(b"cannot be an output", done.stderr)
 
     def test_redirection_is_seen_through(self):
         with (self.folder / "in").open("rb") as reading, (self.folder / "in").open("ab") as appending:
-            done = subprocess.run([LX, "run", "-e", ""], stdin=reading, stdout=appending, stderr=subprocess.PIPE)
+            done = subprocess.run(
+                [LX, "run", "-e", ""], stdin=reading, stdout=appending, stderr=subprocess.PIPE
+            )
         self.assertEqual(done.returncode, 2)
 
     def test_a_run_that_cannot_start_empties_nothing(self):

@@ -112,6 +112,7 @@ lx_status lx_batch_clone(lx_batch *batch, uint32_t row, lx_placement placement, 
     batch->rows[added] = copy;
     if (placement == LX_COPY_BEFORE) {
         batch->copy_count++;
+        batch->sources[copy.source].copies++;
         link_between(batch, added, copy.previous, row);
     } else {
         batch->split_count++;

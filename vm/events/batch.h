@@ -62,6 +62,7 @@ typedef struct lx_source_event {
     uint64_t place;            /* the reader's own: a line number within the chunk, say */
     const lx_failure *failure; /* once set, no row of this source is delivered */
     uint32_t offspring;        /* rows split off or copied */
+    uint32_t copies;           /* those of them that were copied */
 } lx_source_event;
 
 typedef struct lx_batch {

@@ -21,7 +21,8 @@ static void log_lines(void *self, lx_text target, lx_text ndjson, size_t count) 
 static void log_event(void *self, lx_text target, lx_event event) {
     lx_buffer_print(self, "to '%.*s'", LX_PRINT(target));
     for (size_t index = 0; index < event.field_count; index++) {
-        lx_buffer_print(self, " %.*s=%.*s", LX_PRINT(event.fields[index].name), LX_PRINT(event.fields[index].value));
+        lx_buffer_print(self, " %.*s=%.*s", LX_PRINT(event.fields[index].name),
+                        LX_PRINT(event.fields[index].value));
     }
     lx_buffer_print(self, "\n");
 }
@@ -36,8 +37,10 @@ static void set_up(fixture *test, const char *rule, const lx_environment *enviro
     lx_error error = {0};
     receiver.failure = log_failure;
     receiver.self = &test->log;
-    cr_assert_eq(lx_program_compile("rule", lx_text_of(rule), NULL, &test->program, &error), LX_OK, "%s", error.message);
-    cr_assert_eq(lx_instance_new(test->program, environment, &test->instance, &error), LX_OK, "%s", error.message);
+    cr_assert_eq(lx_program_compile("rule", lx_text_of(rule), NULL, &test->program, &error), LX_OK, "%s",
+                 error.message);
+    cr_assert_eq(lx_instance_new(test->program, environment, &test->instance, &error), LX_OK, "%s",
+                 error.message);
     cr_assert_eq(lx_context_new(test->instance, &receiver, &test->context), LX_OK);
 }
 
@@ -77,7 +80,8 @@ Test(context, counts_lines_across_chunks_and_refuses_an_oversized_one) {
 Test(context, takes_and_gives_names_and_values) {
     fixture test;
     lx_pair parameter = {LX_LITERAL("P"), LX_LITERAL("p")};
-    set_up(&test, "e_set('c', res_local('P'))", &(lx_environment){.parameters = &parameter, .parameter_count = 1},
+    set_up(&test, "e_set('c', res_local('P'))",
+           &(lx_environment){.parameters = &parameter, .parameter_count = 1},
            (lx_receiver){.event = log_event});
     lx_pair fields[] = {{LX_LITERAL("a"), LX_LITERAL("1")},
                         {LX_LITERAL("b"), {NULL, 0}},
@@ -89,8 +93,8 @@ Test(context, takes_and_gives_names_and_values) {
     finish(&test, "failed 2 at 0: \nto '' a=2 b= c=p\nto '' c=p\nto '' q=\" c=p\n");
 }
 
-static lx_status load_count(lx_world *world, const lx_resource_request *request, lx_arena *arena, lx_value *content,
-                            lx_error *error) {
+static lx_status load_count(lx_world *world, const lx_resource_request *request, lx_arena *arena,
+                            lx_value *content, lx_error *error) {
     (void)request, (void)arena, (void)error;
     *content = lx_integer(++*(int *)world->environment.self);
     return LX_OK;

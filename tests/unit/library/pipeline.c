@@ -35,7 +35,8 @@ static lx_status decode(const lx_source *source, lx_chunk *chunk, lx_batch *batc
     (void)source, (void)error;
     chunk->bookmark = (lx_bookmark){.place = 1, .is_at_end = true};
     uint32_t row = lx_batch_add_source(batch, LX_LITERAL(""), 1);
-    return lx_row_set(batch, row, lx_reader_name(batch, LX_LITERAL("n")), lx_buffer_text(&chunk->bytes), LX_OVERWRITE);
+    return lx_row_set(batch, row, lx_reader_name(batch, LX_LITERAL("n")), lx_buffer_text(&chunk->bytes),
+                      LX_OVERWRITE);
 }
 
 static lx_status acknowledge(lx_source *source, lx_span span, lx_error *error) {
@@ -78,8 +79,8 @@ static void close_sink(lx_sink *sink) {
     (void)sink;
 }
 
-static lx_status open_source(const lx_endpoint *endpoint, const lx_environment *environment, lx_source **source,
-                             lx_error *error) {
+static lx_status open_source(const lx_endpoint *endpoint, const lx_environment *environment,
+                             lx_source **source, lx_error *error) {
     (void)endpoint, (void)environment, (void)error;
     static const lx_source_methods methods = {claim, load, decode, acknowledge, close_source};
     *source = &counter.source;
@@ -109,7 +110,8 @@ static lx_status run(const char *rule, uint64_t unloadable, uint64_t unwritable,
     lx_instance *instance;
     lx_pipeline *pipeline;
     cr_assert_eq(lx_program_compile("rule", lx_text_of(rule), NULL, &program, error), LX_OK);
-    cr_assert_eq(lx_instance_new(program, &(lx_environment){.connectors = connectors}, &instance, error), LX_OK);
+    cr_assert_eq(lx_instance_new(program, &(lx_environment){.connectors = connectors}, &instance, error),
+                 LX_OK);
     cr_assert_eq(lx_pipeline_new(instance, &options, &pipeline, error), LX_OK);
     lx_status status = lx_pipeline_run(pipeline, error);
     cr_expect_eq(lx_pipeline_report(pipeline)->counts.read, counter.written);
@@ -141,8 +143,8 @@ Test(pipeline, acknowledges_nothing_past_a_failed_write) {
 }
 
 Test(pipeline, keeps_a_failed_event_as_it_arrived_though_its_source_has_no_text) {
-    cr_expect_eq(run("e_if(v('n') == '7', e_compose(e_set('n', 'x'), e_set('n', ct_int(v('n')))))", NEVER, NEVER,
-                     &(lx_error){0}),
+    cr_expect_eq(run("e_if(v('n') == '7', e_compose(e_set('n', 'x'), e_set('n', ct_int(v('n')))))", NEVER,
+                     NEVER, &(lx_error){0}),
                  LX_FAILED);
     cr_expect_not_null(strstr(counter.failures.bytes, "\"event\":8,"));
     cr_expect_not_null(strstr(counter.failures.bytes, "\"original\":\"{\\\"n\\\":\\\"7\\\"}\"}\n"));
