@@ -56,7 +56,7 @@ static size_t match_name(const lx_format_step *step, lx_text text, int *part) {
     *part = is_month ? lx_month_named(text.bytes) : lx_weekday_named(text.bytes);
     if (*part == 0) return 0;
     if (step->letter == 'a' || step->letter == 'b') return 3;
-    return match_word(text, (is_month ? lx_month_names : lx_weekday_names)[*part - 1]);
+    return match_word(text, is_month ? lx_month_names[*part - 1] : lx_weekday_names[*part - 1]);
 }
 
 static bool take_sixtieths(lx_time_scanner *scanner, bool has_colon, int64_t *number) {
