@@ -254,7 +254,7 @@ void lx_parser_finish_groups(lx_regex_parser *parser, lx_regex_tree *tree) {
         if (*reference.group == 0 || *reference.group > tree->group_count)
             lx_parser_refuse(parser, "no such group");
     }
-    tree->name_count = lx_dictionary_count(&parser->names);
+    tree->name_count = (uint32_t)LX_ITEM_COUNT(parser->name_groups, lx_buffer);
     lx_regex_name *names = LX_NEW(parser->arena, lx_regex_name, tree->name_count);
     if (names == NULL) lx_parser_exhaust(parser);
     for (uint32_t index = 0; names != NULL && index < tree->name_count; index++) {

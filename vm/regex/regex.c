@@ -203,7 +203,7 @@ lx_status lx_regex_next(lx_regex_matches *matches, bool *found, lx_error *error)
     lx_verdict verdict = LX_UNDECIDED;
     if (regex->straight != NULL && !matches->was_empty) {
         verdict = lx_straight_search(regex->straight, matches->value, matches->position, offsets);
-    } else if (regex->twins[0].code == NULL) {
+    } else if (regex->literal.bytes != NULL && regex->group_count == 0) {
         bool is_first = matches->offsets == NULL;
         verdict = is_first && lx_text_equal(matches->value, regex->literal) ? LX_MATCH : LX_NO_MATCH;
         offsets[0] = 0;

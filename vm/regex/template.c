@@ -103,9 +103,9 @@ lx_status lx_template_parse(lx_arena *arena, const lx_regex *regex, lx_text text
 
 lx_status lx_template_expand(const lx_template *template, const lx_regex_matches *matches, lx_arena *arena,
                              lx_text *text) {
-    const lx_template_piece *only = template->count == 1 ? template->pieces : NULL;
-    if (only != NULL && (only->group.group_count == 0 || only->text.length == 0)) {
-        *text = only->text.length > 0 ? only->text : lx_regex_named_group(matches, &only->group);
+    const lx_template_piece *first = template->pieces;
+    if (template->count == 1 && (first->group.group_count == 0 || first->text.length == 0)) {
+        *text = first->text.length > 0 ? first->text : lx_regex_named_group(matches, &first->group);
         if (text->bytes != NULL) return LX_OK;
     }
     lx_buffer out = {.arena = arena};

@@ -25,8 +25,9 @@ static inline void lx_template_add(const lx_template *template, const lx_regex_m
     for (size_t index = 0; index < template->count; index++) {
         const lx_template_piece *piece = &template->pieces[index];
         lx_buffer_add_text(out, piece->text);
-        if (piece->group.group_count > 0)
-            lx_buffer_add_text(out, lx_regex_named_group(matches, &piece->group));
+        if (piece->group.group_count == 0) continue;
+        lx_text group = lx_regex_named_group(matches, &piece->group);
+        if (group.bytes != NULL) lx_buffer_add_text(out, group);
     }
 }
 
