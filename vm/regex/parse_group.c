@@ -244,17 +244,8 @@ lx_regex_node *lx_parse_group(lx_regex_parser *parser) {
     return node;
 }
 
-void lx_parser_finish_groups(lx_regex_parser *parser, lx_regex_tree *tree) {
-    tree->group_count = lx_parser_group_count(parser);
-    for (size_t index = 0; index < LX_ITEM_COUNT(parser->pending, pending_reference); index++) {
-        pending_reference reference = LX_ITEMS(parser->pending, pending_reference)[index];
-        const lx_buffer *groups = groups_named(parser, reference.name);
-        if (groups != NULL) *reference.group = LX_ITEMS(*groups, uint32_t)[0];
-        parser->item_start = reference.place;
-        if (*reference.group == 0 || *reference.group > tree->group_count)
-            lx_parser_refuse(parser, "no such group");
-    }
-    tree->name_count = (uint32_t)LX_ITEM_COUNT(parser->name_groups, lx_buffer);
+static void list_names(lx_regex_parser *parser, lx_regex_tree *tree) {
+    tree->name_count = lx_dictionary_count(&parser->names);
     lx_regex_name *names = LX_NEW(parser->arena, lx_regex_name, tree->name_count);
     if (names == NULL) lx_parser_exhaust(parser);
     for (uint32_t index = 0; names != NULL && index < tree->name_count; index++) {
@@ -263,4 +254,17 @@ void lx_parser_finish_groups(lx_regex_parser *parser, lx_regex_tree *tree) {
                                        (uint32_t)LX_ITEM_COUNT(groups, uint32_t)};
     }
     tree->names = names;
+}
+
+void lx_parser_finish_groups(lx_regex_parser *parser, lx_regex_tree *tree) {
+    tree->group_count = lx_parser_group_count(parser);
+    list_names(parser, tree);
+    for (size_t index = 0; index < LX_ITEM_COUNT(parser->pending, pending_reference); index++) {
+        pending_reference reference = LX_ITEMS(parser->pending, pending_reference)[index];
+        const lx_buffer *groups = groups_named(parser, reference.name);
+        if (groups != NULL) *reference.group = LX_ITEMS(*groups, uint32_t)[0];
+        parser->item_start = reference.place;
+        if (*reference.group == 0 || *reference.group > tree->group_count)
+            lx_parser_refuse(parser, "no such group");
+    }
 }
