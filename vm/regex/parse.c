@@ -92,7 +92,8 @@ static void skip_layout(lx_regex_parser *parser) {
         char byte = lx_parser_peek(parser, 0);
         in_comment = byte == '#' || (in_comment && byte != '\n');
         if (!in_comment && byte != ' ' && (byte < '\t' || byte > '\r')) return;
-        if (byte == '\\' && parser->position + 1 < parser->pattern.length) parser->position++;
+        if (byte == '\\' && parser->position + 1 == parser->pattern.length) return;
+        if (byte == '\\') parser->position++;
     }
 }
 
