@@ -38,8 +38,11 @@ class Patterns:
         if chance < 0.78:
             return choose(["(?<=", "(?<!"]) + choose(SETS) + ")"
         if chance < 0.84:
+            body, count = f"{choose(SETS)}(?:{self.body(depth - 1)})", self.count()
             # Python 3.11 loses track of the groups inside a possessive repeat.
-            return f"{choose(['(', '(?:'])}{choose(SETS)}(?:{self.body(depth - 1)})){choose(COUNTS)}"
+            if count[1:].endswith("+"):
+                return f"(?:{choose(SETS)}|{choose(SETS)}{choose(SETS)}+){count}"
+            return f"{choose(['(', '(?:'])}{body}){count}"
         opening = choose(["(", "(", "(", "(?:", "(?i:", "(?-i:", "(?s:", "(?>", "(?=", "(?!"])
         return opening + self.body(depth - 1) + ")"
 

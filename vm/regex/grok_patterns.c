@@ -1,4 +1,5 @@
-/* The grok patterns that are built in. None has an unnamed group; `\d` is avoided, as it is not ASCII. */
+/* The grok patterns that are built in. None has an unnamed group.
+ * `\d` is avoided, as it is not ASCII, and so are atomic groups, which turn optimisations off. */
 #include "vm/regex/grok.h"
 
 /* The formatter takes a macro between two strings for a new statement. */
@@ -11,7 +12,7 @@
 #define PASSWORD "(?::[^\\s/@]*)?"
 #define IDENTIFIER "[$A-Z_a-z][$0-9A-Z_a-z]*"
 #define MONTH_AND_DAY "%{MONTHNUM2}(?:3[01]|[12][0-9]|0[1-9])"
-#define QUOTED(quote) quote "[^\\\\" quote "]*+(?:\\\\(?s:.)[^\\\\" quote "]*+)*+" quote
+#define QUOTED(quote) quote "[^\\\\" quote "]*+(?:\\\\(?s:.)[^\\\\" quote "]*+)*" quote
 #define JSON_SPACE "[ \\t\\n\\r]*+"
 #define JSON_VALUE JSON_SPACE "(?>" QUOTED("\"") \
     "|-?(?:0|[1-9][0-9]*)(?:\\.[0-9]+)?(?:[Ee][-+]?[0-9]+)?|true|false|null|\\{" JSON_SPACE "\\}|\\[" \
@@ -38,7 +39,7 @@ static const char *const PATTERNS[][2] = {
     {"EMAILADDRESS", "%{EMAILLOCALPART}@%{HOSTNAME}"},
     {"HTTPDUSER", "%{EMAILADDRESS}|%{USER}"},
     {"INT", "[-+]?[0-9]+"},
-    {"BASE10NUM", "(?<![-+.0-9])(?>[-+]?(?:[0-9]*\\.)?[0-9]+)"},
+    {"BASE10NUM", "(?<![-+.0-9])[-+]?(?:[0-9]++(?!\\.[0-9])|[0-9]*+\\.[0-9]++)"},
     {"NUMBER", "%{BASE10NUM}"},
     {"BASE16NUM", "(?<!" HEX ")[-+]?(?:0x)?" HEX "+"},
     {"BASE16FLOAT", "\\b(?<!" HEX ")[-+]?(?:0x)?(?:" HEX "*\\.)?" HEX "+\\b"},
@@ -131,7 +132,7 @@ static const char *const PATTERNS[][2] = {
     {"CRONLOG", "%{SYSLOGBASE} \\(%{USER:user}\\) %{CRON_ACTION:action} \\(%{GREEDYDATA:message}\\)"},
     {"SYSLOG5424PRINTASCII", "[!-~]+"},
     {"SYSLOG5424PRI", "<%{NONNEGINT:syslog5424_pri}>"},
-    {"SYSLOG5424SD", "(?:\\[(?:[^\"\\]]++|" QUOTED("\"") ")*+\\])+"},
+    {"SYSLOG5424SD", "(?:\\[(?:[^\"\\]]++|" QUOTED("\"") ")*\\])+"},
     {"SYSLOG5424BASE",
      "%{SYSLOG5424PRI}%{NONNEGINT:syslog5424_ver} +(?:-|%{TIMESTAMP_ISO8601:syslog5424_ts})"
      HEADER_PART("host") HEADER_PART("app") HEADER_PART("proc") HEADER_PART("msgid")

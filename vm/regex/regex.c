@@ -86,11 +86,22 @@ static lx_status compile_source(lx_preparation *preparation, lx_text source, uin
     return LX_OK;
 }
 
+static bool has_atomic_group(const lx_regex_node *node) {
+    if (node->kind == LX_NODE_ATOMIC) return true;
+    if (node->kind == LX_NODE_REPEAT && node->greed == LX_POSSESSIVE) return node->child->kind != LX_NODE_SET;
+    for (const lx_regex_node *child = node->child; child != NULL; child = child->next) {
+        if (has_atomic_group(child)) return true;
+    }
+    return false;
+}
+
 static lx_status compile_twin(lx_preparation *preparation, const lx_regex_tree *tree, lx_regex_anchor anchor,
                               lx_pcre_mode mode, lx_regex *regex) {
     lx_buffer source = {0};
     lx_regex_write_pcre(tree, anchor, mode, &source);
     uint32_t options = PCRE2_ALT_CIRCUMFLEX | (mode == LX_PCRE_UNICODE ? PCRE2_UTF | PCRE2_UCP : 0);
+    /* In PCRE2 10.42 each of these optimisations gives wrong answers around atomic groups. */
+    if (has_atomic_group(tree->root)) options |= PCRE2_NO_AUTO_POSSESS | PCRE2_NO_START_OPTIMIZE;
     lx_status status = lx_buffer_status(&source);
     if (status == LX_OK)
         status = compile_source(preparation, lx_buffer_text(&source), options, &regex->twins[mode]);

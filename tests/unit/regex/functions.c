@@ -29,6 +29,11 @@ Test(patterns, engines_agree_with_python) {
     expect_value_on("{`code`:`404\\n`}", "e_match('code', '^404$')", "false");
 }
 
+Test(patterns, atomic_groups_survive_optimisation) {
+    expect_value("regex_findall(',I- ', r'(?>(?:\\D{1,3}|b\\s)\\W+?)[^x]|\\.')", "[]");
+    expect_value("regex_findall('b1a111', r'\\d\\S??a?(?>\\Z\\b-|[^a]{,2}|\\Z)[a-]')", "[`1a`]");
+}
+
 Test(patterns, extensions) {
     expect_value("regex_select('x(a(b)c)(', r'(?P<p>\\((?:[^()]|(?P>p))*\\))')", "(a(b)c)");
     expect_output("e_regex('x', r'(?<a.b-c>\\d)')", "{`x`:`1`}", "{`x`:`1`,`a.b-c`:`1`}");
