@@ -88,6 +88,9 @@ static void write_repeat(const pcre_writer *writer, const lx_regex_node *node) {
         /* The count goes inside the flag's group: a repeated group would take stack for each character. */
         if (is_dot) {
             lx_buffer_add_string(writer->out, "(?s:.");
+        } else if (!is_set && node->greed == LX_POSSESSIVE) {
+            /* Python does not go back into an earlier round even to reach the least count. */
+            write_group(writer, "(?>", item);
         } else if (is_set || item->kind == LX_NODE_CAPTURE) {
             write_node(writer, item);
         } else {
