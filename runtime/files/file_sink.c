@@ -44,13 +44,8 @@ static packer *packer_in(lx_scratch *scratch, lx_compression compression) {
 }
 
 static lx_status add_lines(lx_encoding *encoding, lx_buffer *output) {
-    const lx_batch *batch = encoding->batch;
-    size_t count = 0;
-    for (size_t limit = output->length + LX_OUTPUT_SIZE;
-         count < encoding->row_count && output->length < limit;) {
-        lx_ndjson_write_row(batch, &batch->rows[encoding->rows[count++]], output);
-    }
-    encoding->row_count = count;
+    encoding->row_count = lx_ndjson_write_rows(encoding->batch, encoding->rows, encoding->row_count,
+                                               output->length + LX_OUTPUT_SIZE, output);
     return lx_buffer_status(output);
 }
 

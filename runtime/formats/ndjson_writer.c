@@ -103,14 +103,9 @@ void lx_ndjson_write_row(const lx_batch *batch, const lx_row *row, lx_buffer *ou
     write_row(batch, row, output);
 }
 
-lx_status lx_ndjson_write_batch(const lx_batch *batch, lx_buffer *outputs, uint64_t *counts) {
-    for (uint32_t number = batch->first_row; number != LX_NO_ROW; number = batch->rows[number].next) {
-        const lx_row *row = &batch->rows[number];
-        if (!lx_row_is_delivered(batch, row)) continue;
-        uint32_t target = row->target;
-        write_row(batch, row, &outputs[target]);
-        if (LX_UNLIKELY(outputs[target].failed)) return LX_OUT_OF_MEMORY;
-        counts[target]++;
-    }
-    return LX_OK;
+size_t lx_ndjson_write_rows(const lx_batch *batch, const uint32_t *rows, size_t count, size_t limit,
+                            lx_buffer *output) {
+    size_t done = 0;
+    for (; done < count && output->length < limit; done++) write_row(batch, &batch->rows[rows[done]], output);
+    return done;
 }

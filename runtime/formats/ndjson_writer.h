@@ -7,8 +7,8 @@
 /* Adds one row and a newline to `output`, whose `failed` tells if memory ran out. */
 void lx_ndjson_write_row(const lx_batch *batch, const lx_row *row, lx_buffer *output);
 
-/* Adds each delivered row of a sealed batch, in order, to `outputs[row->target]`, and counts it in
- * `counts[row->target]`. Both arrays cover every target that the batch uses. */
-lx_status lx_ndjson_write_batch(const lx_batch *batch, lx_buffer *outputs, uint64_t *counts);
+/* The same for the numbered rows in turn, until `output` is `limit` long. Gives how many it wrote. */
+size_t lx_ndjson_write_rows(const lx_batch *batch, const uint32_t *rows, size_t count, size_t limit,
+                            lx_buffer *output);
 
 #endif

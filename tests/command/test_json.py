@@ -4,7 +4,7 @@ import json
 import random
 import re
 
-from harness import CommandTest, ndjson
+from harness import CommandTest, events_of, ndjson
 
 KEYS = ["a", "b", "status", "名称", "@t", "a b", 'q"', "", "__tag__:a_rather_long_name_of_a_tag"]
 PIECES = ["x", "some words ", "日志", "😀", '"', "\\", "\n", "\0", "/", "{[,:"]
@@ -96,6 +96,11 @@ class JsonTest(CommandTest):
                 value = loaded(text.encode())
                 expected = dict(leaves("doc", value)) if isinstance(value, dict | list) else {}
                 self.assertEqual(fields, [("doc", text), *expected.items()])
+
+    def test_pretty_printed_events_come_out_as_lines(self):
+        events = [{"a": "x", "b": [1, 2]}, {"a": "y", "b": {"c": None}}]
+        done = self.lx("run", "-e", "e_set('n', 1)", stdin=json.dumps(events, indent=2).encode())
+        self.assertEqual(events_of(done.stdout), [event | {"n": "1"} for event in events])
 
     def test_names_that_multiply_fail_their_event_alone(self):
         data = ndjson([{"j": {"k" * 100_000: [1] * 100_000}}, {"j": {"a": 1}}])

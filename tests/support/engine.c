@@ -33,8 +33,11 @@ static lx_status deliver(const lx_batch *batch, lx_buffer *output, lx_buffer *fa
         if (batch->sources[source].failure != NULL)
             lx_buffer_print(failures, "%zu ", (size_t)batch->sources[source].place);
     }
-    uint64_t count = 0;
-    return lx_ndjson_write_batch(batch, output, &count);
+    for (uint32_t row = batch->first_row; row != LX_NO_ROW; row = batch->rows[row].next) {
+        if (lx_row_is_delivered(batch, &batch->rows[row]))
+            lx_ndjson_write_row(batch, &batch->rows[row], output);
+    }
+    return lx_buffer_status(output);
 }
 
 static lx_status run_batches(lx_machine *machine, uint32_t batch_size, const lx_buffer *input,

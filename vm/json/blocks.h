@@ -72,12 +72,22 @@ static inline const char *lx_json_readable_block(const char *bytes, size_t lengt
 }
 
 /* The backslashes that begin an escape: the first of each run, the third, and so on. Adding one to a
- * run clears it, which picks out the runs that start on an even bit. */
-static inline uint64_t lx_json_escape_starts(uint64_t backslashes) {
+ * run clears it, which picks out the runs that start on an even bit. `carry` is 1 if the first byte is
+ * escaped. That seldom matters, and as a branch it does not make each block wait for the one before. */
+static inline uint64_t lx_json_escape_starts(uint64_t backslashes, uint64_t carry) {
     const uint64_t even = 0x5555555555555555U;
+    if (LX_UNLIKELY(backslashes & carry)) {
+        backslashes--;
+        __asm__ volatile(""); /* keeps it a branch */
+    }
     uint64_t firsts = backslashes & ~(backslashes << 1);
     uint64_t even_runs = backslashes & ~(backslashes + (firsts & even));
     return backslashes & (even_runs ^ ~even);
+}
+
+/* The bytes before a quote or backslash. `next` is the byte after the block. */
+static inline uint64_t lx_json_before_literals(lx_json_block block, char next) {
+    return (block.quotes | block.backslashes) >> 1 | (uint64_t)((next == '"') | (next == '\\')) << 63;
 }
 
 /* Copies the start of `text`, up to the first byte that JSON must escape, and gives its length.

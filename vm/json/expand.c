@@ -87,11 +87,11 @@ LX_INLINE lx_status collect(expander *self, lx_field leaf) {
     return lx_buffer_status(&self->leaves);
 }
 
-static lx_status collect_value(expander *self, lx_name name, lx_value value) {
+static lx_status leaf_of(expander *self, lx_name name, lx_value value, lx_field *leaf) {
     lx_text text;
     lx_status status = lx_to_text_or_empty(self->call->arena, value, &text, self->call->error);
-    if (status != LX_OK) return status;
-    return collect(self, (lx_field){text.bytes, (uint32_t)text.length, name & LX_NO_NAME, 0});
+    *leaf = (lx_field){text.bytes, (uint32_t)text.length, name & LX_NO_NAME, 0};
+    return status;
 }
 
 static lx_status visit_element(expander *self, size_t index, lx_value value) {
@@ -120,7 +120,10 @@ static lx_status visit(expander *self, lx_text own, lx_value value) {
     if (level_of(self) >= self->expansion->depth || !is_expandable(self, value)) {
         lx_name name;
         lx_status status = name_leaf(self, own, &name);
-        return status != LX_OK || name == LX_NO_NAME ? status : collect_value(self, name, value);
+        if (status != LX_OK || name == LX_NO_NAME) return status;
+        lx_field leaf;
+        status = leaf_of(self, name, value, &leaf);
+        return status == LX_OK ? collect(self, leaf) : status;
     }
     lx_buffer_add(&self->parents, &own, sizeof own);
     if (self->parents.failed) return LX_OUT_OF_MEMORY;
@@ -129,35 +132,41 @@ static lx_status visit(expander *self, lx_text own, lx_value value) {
     return status;
 }
 
-/* Whether a writer can copy from one to the other: only `,"name":"` fits between them. */
-static bool is_adjacent(const lx_field *before, const lx_field *leaf, const lx_names *names) {
-    uintptr_t end = (uintptr_t)before->bytes + before->length + 1;
-    return (before->flags | LX_FIELD_CHAINED) == (LX_FIELD_JSON | LX_FIELD_CHAINED) &&
-           end + lx_name_entry_of(names, leaf->name)->json_length == (uintptr_t)leaf->bytes;
-}
-
-/* A string that is new to the row stays marked as JSON, which spares the writer escaping it. */
-static lx_status write_leaves(expander *self, lx_mode mode) {
-    lx_batch *batch = self->call->batch;
-    uint32_t row = self->call->row;
-    size_t count = LX_ITEM_COUNT(self->leaves, lx_field);
-    lx_status status = lx_row_reserve(batch, row, count);
-    const lx_field *leaves = LX_ITEMS(self->leaves, lx_field), *before = NULL;
-    for (size_t index = 0; status == LX_OK && index < count; index++) {
-        lx_field leaf = leaves[index];
-        if (leaf.length == 0 || lx_row_find_any(batch, row, leaf.name) != NULL) {
-            status = lx_row_set(batch, row, leaf.name, (lx_text){leaf.bytes, leaf.length}, mode);
-            before = NULL;
-        } else {
-            if (before == NULL || !is_adjacent(before, &leaf, &batch->names)) leaf.flags &= LX_FIELD_JSON;
-            status = lx_row_append(batch, row, leaf);
-            before = &leaves[index];
+/* A string that is new to the row stays marked as JSON, which spares the writer escaping it. It stays
+ * chained if it lies just `,"name":"` past the string appended before it. */
+static lx_status write_leaves(lx_call *call, const lx_field *leaf, size_t count, lx_mode mode) {
+    lx_batch *batch = call->batch;
+    uint32_t row = call->row;
+    lx_row *event = &batch->rows[row];
+    lx_status status = count > event->capacity - event->count ? lx_row_reserve(batch, row, count) : LX_OK;
+    uintptr_t run_end = 0;
+    for (; status == LX_OK && count > 0; count--, leaf++) {
+        lx_name name = leaf->name;
+        if (name == LX_NO_NAME) continue;
+        uint32_t *hint = lx_row_hint(batch, row, name), place = event->count;
+        if (LX_UNLIKELY(leaf->length == 0 || (*hint < place && event->fields[*hint].name == name))) {
+            status = lx_row_set(batch, row, name, (lx_text){leaf->bytes, leaf->length}, mode);
+            run_end = 0;
+            continue;
         }
+        lx_name_entry *entry = lx_name_entry_of(&batch->names, name);
+        lx_field *field = &event->fields[place];
+        *field = *leaf;
+        if (run_end + entry->json_length != (uintptr_t)leaf->bytes) field->flags &= LX_FIELD_JSON;
+        run_end = leaf->flags != 0 ? (uintptr_t)leaf->bytes + leaf->length + 1 : 0;
+        entry->seen = true;
+        *hint = place;
+        event->count = place + 1;
     }
     return status;
 }
 
-static expander *begin(lx_call *call, const lx_json_expansion *expansion, lx_name root) {
+static lx_status write_collected(expander *self, lx_mode mode) {
+    return write_leaves(self->call, LX_ITEMS(self->leaves, lx_field), LX_ITEM_COUNT(self->leaves, lx_field),
+                        mode);
+}
+
+LX_INLINE expander *begin(lx_call *call, const lx_json_expansion *expansion, lx_name root) {
     expander *self = call->local->state;
     if (LX_UNLIKELY(self == NULL)) {
         lx_arena *arena = &call->local->arena;
@@ -181,7 +190,7 @@ lx_status lx_json_expand_value(lx_call *call, const lx_json_expansion *expansion
     expander *self = begin(call, expansion, root);
     if (self == NULL) return LX_OUT_OF_MEMORY;
     lx_status status = is_expandable(self, value) ? visit_children(self, value) : LX_OK;
-    return status == LX_OK ? write_leaves(self, mode) : status;
+    return status == LX_OK ? write_collected(self, mode) : status;
 }
 
 /* As name_leaf, remembered for each key of the root object. */
@@ -208,7 +217,7 @@ static bool is_verbatim(lx_text json) {
     return !lx_text_is(json, "-0");
 }
 
-static lx_status collect_unusual(expander *self, lx_name name, const lx_field *member) {
+static lx_status convert_unusual(expander *self, lx_name name, lx_field *member) {
     lx_text json = lx_field_json(member);
     lx_value value = lx_string(json);
     lx_status status = LX_OK;
@@ -218,7 +227,7 @@ static lx_status collect_unusual(expander *self, lx_name name, const lx_field *m
     } else if (!is_verbatim(json)) {
         status = lx_json_parse(self->call->arena, json, &value, self->call->error);
     }
-    return status == LX_OK ? collect_value(self, name, value) : status;
+    return status == LX_OK ? leaf_of(self, name, value, member) : status;
 }
 
 static lx_status visit_nested(expander *self, const lx_field *member) {
@@ -228,16 +237,36 @@ static lx_status visit_nested(expander *self, const lx_field *member) {
                            : status;
 }
 
-LX_INLINE lx_status visit_member(expander *self, const lx_field *member) {
-    if ((member->flags & LX_FIELD_BARE) != 0 && (member->bytes[0] == '{' || member->bytes[0] == '[')) {
-        return visit_nested(self, member);
+/* Makes a member into its leaf, which has no name if it is left out. Containers alone stay bare. */
+LX_INLINE lx_status convert_member(expander *self, lx_field *member, bool *is_flat) {
+    bool is_plain = (member->flags & (LX_FIELD_BARE | LX_FIELD_ESCAPED)) == 0;
+    if (!is_plain && (member->flags & LX_FIELD_BARE) != 0 &&
+        (member->bytes[0] == '{' || member->bytes[0] == '[')) {
+        *is_flat = false;
+        return LX_OK;
     }
     lx_name name;
     lx_status status = name_member(self, member->name, &name);
-    if (status != LX_OK || name == LX_NO_NAME) return status;
-    if ((member->flags & (LX_FIELD_BARE | LX_FIELD_ESCAPED)) != 0) return collect_unusual(self, name, member);
-    if (name == member->name) return collect(self, *member);
-    return collect(self, (lx_field){member->bytes, member->length, name & LX_NO_NAME, LX_FIELD_JSON});
+    if (status != LX_OK || LX_LIKELY(is_plain && name == member->name)) return status;
+    if (!is_plain && name != LX_NO_NAME) return convert_unusual(self, name, member);
+    *member = (lx_field){member->bytes, member->length, name & LX_NO_NAME, LX_FIELD_JSON};
+    return LX_OK;
+}
+
+static lx_status expand_members(expander *self, lx_field *members, size_t count, lx_mode mode) {
+    bool is_flat = true;
+    for (size_t index = 0; index < count; index++) {
+        lx_status status = convert_member(self, &members[index], &is_flat);
+        if (status != LX_OK) return status;
+    }
+    if (is_flat && self->expansion->leaf.has_own) return write_leaves(self->call, members, count, mode);
+    for (const lx_field *member = members; member < members + count; member++) {
+        if (member->name == LX_NO_NAME) continue;
+        lx_status status =
+            (member->flags & LX_FIELD_BARE) != 0 ? visit_nested(self, member) : collect(self, *member);
+        if (status != LX_OK) return status;
+    }
+    return write_collected(self, mode);
 }
 
 static void free_members(void *members) {
@@ -257,9 +286,7 @@ static lx_status expand_object(expander *self, lx_text json, lx_mode mode) {
     lx_status status = lx_json_read_members(self->members, &scanner, batch, 0);
     if (status == LX_OUT_OF_MEMORY) return status;
     if (!lx_json_finish(&scanner)) return LX_OK;
-    const lx_field *member = self->members->fields, *end = member + self->members->count;
-    for (; status == LX_OK && member < end; member++) status = visit_member(self, member);
-    return status == LX_OK ? write_leaves(self, mode) : status;
+    return expand_members(self, self->members->fields, self->members->count, mode);
 }
 
 lx_status lx_json_expand_text(lx_call *call, const lx_json_expansion *expansion, lx_name root, lx_text json,

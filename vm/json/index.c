@@ -22,41 +22,54 @@ static void index_plainly(lx_json_index *index, lx_text text) {
     index->end = out;
 }
 
-/* `*carry` is 1 if the block's first byte is escaped, and then tells that of the next block. */
-LX_INLINE uint64_t marks_of(lx_json_block block, uint64_t *carry) {
-    if (LX_LIKELY((block.backslashes | *carry) == 0)) return block.quotes | block.controls;
-    uint64_t starts = lx_json_escape_starts(block.backslashes & ~*carry);
-    uint64_t quotes = block.quotes & ~(starts << 1 | *carry);
-    *carry = starts >> 63;
-    /* A one added after each quote, and at the block's start, ripples up to the next quote or escape. */
-    uint64_t firsts = ~(quotes | starts) + (quotes << 1 | 1);
-    uint64_t unchecked = ~((block.quotes | block.backslashes) >> 1);
-    return quotes | block.controls | (starts & (firsts | unchecked));
+/* What one block passes on to the next. */
+typedef struct carries {
+    uint64_t is_escaped;   /* 1 if the first byte is */
+    uint64_t wants_escape; /* 1 unless one is listed since the last quote */
+    uint64_t backslashes;  /* after some, more are expected, which keeps the branch steady */
+} carries;
+
+/* `next` points to the byte after the block. */
+LX_INLINE uint64_t marks_of(lx_json_block block, const char *next, carries *carry) {
+    if (LX_LIKELY((block.backslashes | carry->backslashes) == 0)) {
+        carry->wants_escape = 1;
+        return block.quotes | block.controls;
+    }
+    uint64_t starts = lx_json_escape_starts(block.backslashes, carry->is_escaped);
+    uint64_t quotes = block.quotes & ~(starts << 1 | carry->is_escaped);
+    carry->is_escaped = starts >> 63;
+    carry->backslashes = block.backslashes;
+    /* A one added after each quote ripples up to the next quote or escape. */
+    uint64_t firsts;
+    bool ripples_out = __builtin_add_overflow(~(quotes | starts), quotes << 1 | carry->wants_escape, &firsts);
+    carry->wants_escape = ripples_out | quotes >> 63;
+    return quotes | block.controls | (starts & (firsts | ~lx_json_before_literals(block, *next)));
 }
 
 LX_INLINE void index_blocks(lx_json_index *index, lx_text text, lx_json_classifier *classify, lister *list) {
     size_t at = index->indexed;
-    size_t stop = at + LX_MIN((text.length - at) / LX_JSON_BLOCK * LX_JSON_BLOCK, WINDOW_BYTES);
+    size_t stop = LX_MIN(text.length - LX_MIN(text.length, LX_JSON_BLOCK), at + WINDOW_BYTES);
     uint32_t *out = index->marks, *full = out + LX_JSON_WINDOW_MARKS;
-    uint64_t carry = index->is_in_escape, beyond_ascii = 0;
+    carries carry = {index->is_in_escape, 1, index->is_in_escape};
+    uint64_t beyond_ascii = 0;
     for (; at < stop && out < full; at += LX_JSON_BLOCK) {
         lx_json_block block = classify(text.bytes + at);
         beyond_ascii |= block.beyond_ascii;
-        out = list(out, marks_of(block, &carry), (uint32_t)at);
+        out = list(out, marks_of(block, text.bytes + at + LX_JSON_BLOCK, &carry), (uint32_t)at);
     }
-    if (at < text.length && text.length - at < LX_JSON_BLOCK && out < full) {
+    if (at < text.length && text.length - at <= LX_JSON_BLOCK && out < full) {
         char spare[LX_JSON_BLOCK];
         uint64_t live = lx_json_first_bits(text.length - at);
         lx_json_block block = classify(lx_json_readable_block(text.bytes + at, text.length - at, spare));
         block.quotes &= live;
         block.backslashes &= live;
         beyond_ascii |= block.beyond_ascii & live;
-        out = list(out, marks_of(block, &carry) & live, (uint32_t)at);
+        out = list(out, marks_of(block, "", &carry) & live, (uint32_t)at);
         at = text.length;
     }
     index->end = out;
     index->indexed = at;
-    index->is_in_escape = carry != 0;
+    index->is_in_escape = carry.is_escaped != 0;
     if (beyond_ascii != 0) index->ascii_from = at;
 }
 

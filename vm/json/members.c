@@ -39,9 +39,13 @@ LX_INLINE void leave_cursor(lx_json_scanner *scanner, cursor here) {
     scanner->index.next = here.mark;
 }
 
-/* Two stores, where assigning the bit-fields one by one would read the field back. */
+/* Given the bit-fields, the compiler reads the cold field back to merge them, so they go as one word. */
 LX_INLINE void store_field(lx_field *field, const char *bytes, size_t length, lx_name name, unsigned flags) {
-    *field = (lx_field){bytes, (uint32_t)length, name & LX_NO_NAME, flags & 0xFF};
+    _Static_assert(sizeof *field == 16 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the field's layout");
+    uint32_t name_and_flags = name | flags << 24;
+    field->bytes = bytes;
+    field->length = (uint32_t)length;
+    memcpy((char *)field + 12, &name_and_flags, sizeof name_and_flags);
 }
 
 static bool scan_field(lx_json_scanner *scanner, lx_name name, lx_field *field) {
@@ -80,14 +84,26 @@ LX_INLINE size_t word_length(const char *start) {
     return (size_t)((word == lx_load_32("true")) | (word == lx_load_32("null"))) * 4 + (size_t)is_false * 5;
 }
 
-/* Reads the value at `start` if it is a string without escapes, a short number or a word. The cursor's
- * first two marks are the key's quotes. As two more lie ahead, nothing runs into the padding. */
+/* JSON kept in a string has just one mark inside, as all its escapes are \" and \\. */
+LX_INLINE bool take_escaped_string(cursor *here, size_t start, lx_name name, lx_field *field) {
+    if (here->mark + 4 >= here->marks_end) return false;
+    const char *escape = here->text + here->mark[3];
+    size_t end = here->mark[4];
+    if (here->text[end] != '"' || memcmp(escape, "\\\"", 2) != 0) return false;
+    store_field(field, here->text + start + 1, end - start - 1, name, STRING_FLAGS | LX_FIELD_ESCAPED);
+    here->at = end + 1;
+    here->mark += 5;
+    return true;
+}
+
+/* Reads the value at `start` if it is a string with no escape to check, a short number or a word. The
+ * cursor's first two marks are the key's quotes. As two more lie ahead, nothing runs into the padding. */
 LX_INLINE bool take_simple_value(cursor *here, size_t start, lx_name name, lx_field *field) {
     if (LX_UNLIKELY(here->mark + 3 >= here->marks_end)) return false;
     const char *value = here->text + start;
     if (LX_LIKELY(*value == '"')) {
         size_t end = here->mark[3];
-        if (LX_UNLIKELY(here->text[end] != '"')) return false;
+        if (LX_UNLIKELY(here->text[end] != '"')) return take_escaped_string(here, start, name, field);
         store_field(field, value + 1, end - start - 1, name, STRING_FLAGS);
         here->at = end + 1;
         here->mark += 4;
@@ -117,40 +133,60 @@ LX_INLINE uint32_t equal_bits(const char *a, const char *b) {
 
 LX_INLINE bool is_as_expected(const expectation *next, const char *text) {
     if ((equal_bits(next->gap, text) | next->ignored) != 0xFFFF) return false;
-    for (size_t end = next->length; end > 16; end -= 16) {
+    for (size_t end = next->length; LX_UNLIKELY(end > 16); end -= 16) {
         if (equal_bits(next->gap + end - 16, text + end - 16) != 0xFFFF) return false;
     }
     return true;
 }
 
-/* Calls nothing, so that all its state stays in registers. True if it stopped at an expected key. */
-LX_NOINLINE static bool read_simple_expected(lx_json_members *members, lx_json_scanner *scanner) {
-    const expectation *next = LX_ITEMS(members->expected, expectation) + members->count;
-    const char *end = members->expected.bytes + members->expected.length;
+/* The usual case has a loop to itself, so that all its state stays in registers. */
+LX_INLINE void read_expected_strings(lx_json_members *members, cursor *here) {
+    const expectation *next = LX_ITEMS(members->expected, expectation);
+    const char *last = members->expected.bytes + members->expected.length;
     uint32_t *serials = LX_ITEMS(members->serials.numbers, uint32_t);
-    uint32_t serial = members->first_serial + members->count;
-    lx_field *field = members->fields + members->count;
-    cursor here = cursor_of(scanner);
-    bool is_stuck = false;
-    for (; (const char *)next < end && is_as_expected(next, here.text + here.at); field++, next++) {
+    uint32_t serial = members->first_serial;
+    lx_field *field = members->fields;
+    const char *text = here->text, *at = text + here->at;
+    const uint32_t *closing = here->mark + 3;
+    for (; (const char *)next < last && closing < here->marks_end; field++, next++, closing += 4) {
+        const char *quote = at + next->length, *end = text + *closing;
+        if (LX_UNLIKELY(!is_as_expected(next, at) || *quote != '"' || *end != '"')) break;
         lx_name name = next->name;
-        is_stuck = !take_simple_value(&here, here.at + next->length, name, field);
-        if (is_stuck) break;
+        store_field(field, quote + 1, (size_t)(end - quote - 1), name, STRING_FLAGS);
         serials[name] = serial++;
+        at = end + 1;
     }
     members->count = serial - members->first_serial;
-    leave_cursor(scanner, here);
-    return is_stuck;
+    here->at = (size_t)(at - text);
+    here->mark = closing - 3;
 }
 
-LX_INLINE void read_expected(lx_json_members *members, lx_json_scanner *scanner) {
-    for (;;) {
-        lx_json_seek_mark(scanner, scanner->at);
-        if (LX_LIKELY(!read_simple_expected(members, scanner))) return;
-        const expectation *next = LX_ITEMS(members->expected, expectation) + members->count;
-        size_t start = scanner->at + next->length;
+LX_NOINLINE static void read_expected_values(lx_json_members *members, lx_json_scanner *scanner,
+                                             uint32_t expected) {
+    cursor here = cursor_of(scanner);
+    const expectation *next = LX_ITEMS(members->expected, expectation) + members->count;
+    for (uint32_t count = members->count; count < expected && is_as_expected(next, here.text + here.at);
+         count++, next++) {
+        size_t start = here.at + next->length;
+        if (LX_LIKELY(take_simple_value(&here, start, next->name, &members->fields[count]))) {
+            LX_ITEMS(members->serials.numbers, uint32_t)[next->name] = members->first_serial + count;
+            members->count = count + 1;
+            continue;
+        }
+        leave_cursor(scanner, here);
         if (start > scanner->text.length || !take_any_value(members, scanner, start, next->name)) return;
+        lx_json_seek_mark(scanner, scanner->at);
+        here = cursor_of(scanner);
     }
+    leave_cursor(scanner, here);
+}
+
+LX_INLINE void read_expected(lx_json_members *members, lx_json_scanner *scanner, uint32_t expected) {
+    lx_json_seek_mark(scanner, scanner->at);
+    cursor here = cursor_of(scanner);
+    read_expected_strings(members, &here);
+    leave_cursor(scanner, here);
+    if (members->count < expected) read_expected_values(members, scanner, expected);
 }
 
 /* The key's number; LX_NO_NAME with a problem for bad UTF-8, and without one if memory ran out. */
@@ -355,7 +391,7 @@ lx_status lx_json_read_members(lx_json_members *members, lx_json_scanner *scanne
     lx_status status = make_room(members, &batch->arena, guess, spare);
     if (status != LX_OK) return status;
     scanner->depth++;
-    if (expected > 0) read_expected(members, scanner);
+    if (expected > 0) read_expected(members, scanner, expected);
     if (scanner->problem != NULL) return LX_FAILED;
     if (members->count > 0 && scanner->at < scanner->text.length && scanner->text.bytes[scanner->at] == '}') {
         scanner->at++;

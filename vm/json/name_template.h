@@ -8,6 +8,7 @@ typedef struct lx_name_template {
     const struct lx_template_piece *pieces;
     size_t count;
     lx_text separator;
+    bool has_own; /* so siblings get different names */
 } lx_name_template;
 
 typedef struct lx_template_words {

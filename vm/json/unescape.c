@@ -57,20 +57,24 @@ static char *unescape_plainly(lx_text inside, char *out) {
 /* JSON kept in a string is mostly \" and \\, which only lose their backslash: a block at a time. */
 LX_INLINE char *unescape_blocks(lx_text inside, char *out, lx_json_classifier *classify, packer *pack) {
     char spare[LX_JSON_BLOCK];
+    uint64_t carry = 0;
     for (size_t at = 0; at < inside.length;) {
         size_t length = LX_MIN(inside.length - at, LX_JSON_BLOCK);
         const char *bytes = lx_json_readable_block(inside.bytes + at, length, spare);
         lx_json_block block = classify(bytes);
         uint64_t live = lx_json_first_bits(length);
-        uint64_t starts = lx_json_escape_starts(block.backslashes & live);
-        uint64_t others = starts & ~(((block.quotes | block.backslashes) & live) >> 1);
+        uint64_t starts = lx_json_escape_starts(block.backslashes & live, carry);
+        char next = inside.bytes[LX_MIN(at + LX_JSON_BLOCK, inside.length - 1)];
+        uint64_t others = starts & ~lx_json_before_literals(block, next);
         if (LX_LIKELY(others == 0)) {
             out += pack(out, bytes, live & ~starts);
             at += length;
+            carry = starts >> 63;
         } else {
             size_t before = (size_t)__builtin_ctzll(others);
             out += pack(out, bytes, lx_json_first_bits(before) & ~starts);
             at += before;
+            carry = 0;
             out = decode_escapes(inside, &at, out);
         }
     }

@@ -134,17 +134,32 @@ static inline lx_status extract(lx_call *call, const lx_value *arguments, lx_val
 
 #define FIVE_PREPARED \
     LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED
+#define KINDS LX_TAKES_SOURCE, FIVE_PREPARED, FIVE_PREPARED, FIVE_PREPARED, LX_TAKES_MODE
 
-LX_FUNCTION(e_json, extract, (LX_TAKES_SOURCE, FIVE_PREPARED, FIVE_PREPARED, FIVE_PREPARED, LX_TAKES_MODE),
-            .signature = "(key, expand=None, depth=100, prefix='', suffix='', fmt='simple', sep='.', "
-                         "expand_array=True, fmt_array='{parent_rlist[0]}_{index}', include_node='', "
-                         "exclude_node='', include_path='', exclude_path='', jmes='', output='', "
-                         "jmes_ignore_none=True, mode='fill-auto')",
-            .flags = LX_ACTION, .prepare = prepare, .check = check,
-            .summary = "Writes each leaf of the JSON in a field, down to `depth`, to a field named by `fmt`: "
-                       "'simple', 'parent', 'root', 'full' or a template. With `jmes` it takes that part "
-                       "only, and with `output` too it stores the part whole. Invalid JSON changes nothing, "
-                       "null becomes the empty text, and a leaf whose name breaks the name constraint is "
-                       "skipped unless `include_node` admits it.",
-            .example = {"e_json('log', fmt='parent')", "{\"log\":{\"user\":{\"id\":7}},\"user.id\":\"7\"}",
-                        "{\"log\":{\"user\":{\"id\":7}}}"});
+/* Every source is decoded first: scanning text just after storing it would stall on the stores. */
+static lx_status extract_rows(lx_call *call) {
+    static const lx_kind kinds[] = {KINDS};
+    lx_operand key = call->operands[KEY];
+    for (size_t index = 0; key.row_mask == 0 && key.values->type == LX_RESOLVED && index < call->row_count;
+         index++) {
+        lx_text json;
+        lx_status status = lx_row_get(call->batch, call->rows[index], lx_name_of(*key.values), &json);
+        if (status != LX_OK) return status;
+    }
+    return lx_for_each_row(call, extract, kinds, LX_COUNT(kinds));
+}
+
+LX_BATCH_FUNCTION(
+    e_json, extract_rows, (KINDS),
+    .signature = "(key, expand=None, depth=100, prefix='', suffix='', fmt='simple', sep='.', "
+                 "expand_array=True, fmt_array='{parent_rlist[0]}_{index}', include_node='', "
+                 "exclude_node='', include_path='', exclude_path='', jmes='', output='', "
+                 "jmes_ignore_none=True, mode='fill-auto')",
+    .flags = LX_ACTION, .prepare = prepare, .check = check,
+    .summary = "Writes each leaf of the JSON in a field, down to `depth`, to a field named by `fmt`: "
+               "'simple', 'parent', 'root', 'full' or a template. With `jmes` it takes that part "
+               "only, and with `output` too it stores the part whole. Invalid JSON changes nothing, "
+               "null becomes the empty text, and a leaf whose name breaks the name constraint is "
+               "skipped unless `include_node` admits it.",
+    .example = {"e_json('log', fmt='parent')", "{\"log\":{\"user\":{\"id\":7}},\"user.id\":\"7\"}",
+                "{\"log\":{\"user\":{\"id\":7}}}"});
