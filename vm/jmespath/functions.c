@@ -2,6 +2,7 @@
 #include "grammar/base/utf8.h"
 #include "vm/jmespath/evaluator.h"
 #include "vm/values/json_text.h"
+#include "vm/values/substring.h"
 
 static const char *type_of(lx_value value) {
     if (lx_is_json_number(value)) return "number";
@@ -212,10 +213,7 @@ static lx_status reverse(const lx_jmespath_call *call, lx_value *result) {
     if (subject.type == LX_TEXT) {
         char *bytes = lx_arena_allocate(call->evaluation->arena, subject.length);
         if (bytes == NULL) return LX_OUT_OF_MEMORY;
-        for (size_t start = 0, end = 0; start < subject.length; start = end) {
-            lx_utf8_next(lx_value_text(subject), &end);
-            memcpy(bytes + subject.length - end, subject.bytes + start, end - start);
-        }
+        lx_reverse_characters(lx_value_text(subject), LX_SIMD_BASELINE, bytes);
         *result = lx_string((lx_text){bytes, subject.length});
         return LX_OK;
     }

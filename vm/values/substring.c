@@ -1,5 +1,7 @@
-/* Finding a substring from the end. */
+/* Reversing text, and finding a substring from the end. */
 #include "vm/values/substring.h"
+
+#include "vm/values/characters.h"
 
 void lx_reverse_bytes(lx_text text, lx_simd simd, char *out) {
     const lx_chunk mirror = simde_mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
@@ -7,6 +9,18 @@ void lx_reverse_bytes(lx_text text, lx_simd simd, char *out) {
     for (; left >= LX_CHUNK_SIZE && simd != LX_SIMD_NONE; left -= LX_CHUNK_SIZE, out += LX_CHUNK_SIZE)
         lx_chunk_store(out, simde_mm_shuffle_epi8(lx_chunk_load(text.bytes + left - LX_CHUNK_SIZE), mirror));
     while (left > 0) *out++ = text.bytes[--left];
+}
+
+void lx_reverse_characters(lx_text text, lx_simd simd, char *out) {
+    if (lx_is_ascii(text)) {
+        lx_reverse_bytes(text, simd, out);
+        return;
+    }
+    for (size_t offset = 0; offset < text.length;) {
+        lx_text character = lx_character_at(text, offset);
+        offset += character.length;
+        memcpy(out + text.length - offset, character.bytes, character.length);
+    }
 }
 
 static size_t find_last_short(lx_text text, lx_text needle) {

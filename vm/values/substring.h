@@ -72,5 +72,7 @@ lx_status lx_find_last(lx_arena *arena, lx_text text, lx_text needle, lx_simd si
 
 /* Writes the bytes of `text`, last first. */
 void lx_reverse_bytes(lx_text text, lx_simd simd, char *out);
+/* The same by code points, for valid UTF-8. */
+void lx_reverse_characters(lx_text text, lx_simd simd, char *out);
 
 #endif

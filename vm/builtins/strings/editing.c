@@ -46,17 +46,8 @@ static inline lx_status reverse(lx_call *call, const lx_value *arguments, lx_val
     lx_text text = lx_value_text(arguments[0]);
     char *out;
     lx_status status = lx_new_text(call, text.length, &out, result);
-    if (status != LX_OK) return status;
-    if (lx_is_ascii(text)) {
-        lx_reverse_bytes(text, call->batch->simd, out);
-        return LX_OK;
-    }
-    for (size_t offset = 0; offset < text.length;) {
-        lx_text character = lx_character_at(text, offset);
-        offset += character.length;
-        lx_put(out + text.length - offset, character);
-    }
-    return LX_OK;
+    if (status == LX_OK) lx_reverse_characters(text, call->batch->simd, out);
+    return status;
 }
 LX_FUNCTION(str_reverse, reverse, (LX_TAKES_SUBJECT), .signature = "(value)",
             .summary = "Reverses a string by characters, not bytes.",
