@@ -5,6 +5,7 @@
 #include "grammar/base/utf8.h"
 #include "runtime/formats/format.h"
 #include "vm/tables/csv.h"
+#include "vm/values/unicode.h"
 
 enum { TITLE_ROWS = 5, MOST_COLUMNS = 65536 };
 
@@ -22,11 +23,24 @@ static size_t count_filled(const lx_csv_record *record) {
     return count;
 }
 
-/* The first row with any text, read with the separator that it has. */
-static lx_status read_first_row(const table_layout *layout, lx_text text, lx_arena *arena,
-                                lx_csv_reader *reader, lx_csv_record *row) {
+/* Whether the first line is typed as "a, b, c". */
+static bool is_spaced(lx_text text, char separator) {
+    lx_text line = lx_without_line_end(lx_line_at(text, 0));
+    size_t count = 0;
+    for (size_t index = 0; index + 1 < line.length; index++) {
+        if (line.bytes[index] != separator) continue;
+        if (line.bytes[index + 1] != ' ') return false;
+        count++;
+    }
+    return count > 0;
+}
+
+/* The first row with any text, read in the dialect that it has. */
+static lx_status read_first_row(const table_layout *layout, lx_text text, lx_arena *arena, lx_csv_reader *reader,
+                                lx_csv_record *row) {
     lx_csv_dialect dialect = layout->dialect;
     if (layout->detects_separator) lx_csv_detect_separator(text, &dialect);
+    dialect.skips_spaces = is_spaced(text, dialect.separator.bytes[0]);
     *reader = lx_csv_reader_of(text, dialect, arena, lx_simd_best());
     return lx_csv_read_header(reader, row);
 }
@@ -52,20 +66,28 @@ static lx_status name_columns(lx_format *format, const lx_csv_record *header, lx
     return LX_OK;
 }
 
-/* A lone name, with rows of several cells soon below it, is a title. */
+static size_t count_unnamed(const lx_csv_record *header, const lx_csv_record *row) {
+    size_t count = 0;
+    for (size_t index = 0; index < LX_MIN(header->count, row->count); index++) {
+        count += header->cells[index].length == 0 && row->cells[index].length > 0;
+    }
+    return count;
+}
+
+/* A title is a lone cell above rows of several, or leaves several of their columns without a name. One
+ * such column is no sign: it is how a data frame's index is saved. */
 static lx_status check_for_title(const table_layout *layout, const lx_csv_record *header, lx_text rest,
                                  lx_arena *arena, lx_error *error) {
+    bool is_lone = count_filled(header) == 1 && header->cells[0].length > 0;
     lx_csv_reader reader;
     lx_csv_record next = {0};
-    for (int row = 0; row < TITLE_ROWS && count_filled(header) == 1; row++) {
+    for (int row = 0; row < TITLE_ROWS; row++) {
         if (read_first_row(layout, rest, arena, &reader, &next) != LX_OK) return LX_OUT_OF_MEMORY;
         rest = lx_text_from(rest, reader.offset);
-        if (count_filled(&next) < 2 || (header->count > 1 && header->cells[0].length == 0)) continue;
-        return lx_fail_on(
-            error, LX_IO_ERROR, header->text,
-            "the first row must name the fields, but has one cell where a later row has %zu; if it "
-            "is a title, remove it",
-            next.count);
+        if (is_lone ? count_filled(&next) < 2 : count_unnamed(header, &next) < 2) continue;
+        return lx_fail_on(error, LX_IO_ERROR, header->text,
+                          "the first row must name the fields, but names only %zu of %zu; if it is a title, remove it",
+                          count_filled(header), next.count);
     }
     return LX_OK;
 }
@@ -123,23 +145,22 @@ static size_t find_end(lx_format *format, lx_text text, size_t *scanned) {
     return lx_csv_complete_length(text, layout->dialect, lx_simd_best());
 }
 
-LX_COLD static lx_status fail_row(lx_batch *batch, uint32_t row, const lx_csv_record *record) {
+LX_COLD static lx_status fail_row(lx_batch *batch, const lx_csv_record *record, uint64_t place) {
     lx_error reason = {0};
     if (record->is_unclosed) {
         lx_error_set(&reason, "a quote opened in this row is never closed");
     } else {
-        lx_error_set(&reason, "the row has %zu cells, and the header has %zu", record->count,
-                     record->capacity);
+        lx_error_set(&reason, "the header has %zu columns, but the row has %zu", record->capacity, record->count);
     }
-    return lx_batch_fail(batch, row, reason.message, (lx_position){0});
+    return lx_batch_fail(batch, lx_batch_add_source(batch, record->text, place), reason.message, (lx_position){0});
 }
 
 static lx_status add_row(const table_layout *layout, const lx_name *names, const lx_csv_record *record,
                          uint64_t place, lx_batch *batch) {
-    uint32_t row = lx_batch_add_source(batch, record->text, place);
     if (LX_UNLIKELY(record->is_unclosed || record->has_surplus_text || record->count < layout->width)) {
-        return fail_row(batch, row, record);
+        return lx_trim(record->text).length == 0 ? LX_OK : fail_row(batch, record, place);
     }
+    uint32_t row = lx_batch_add_source(batch, record->text, place);
     uint32_t count = (uint32_t)LX_MIN(record->count, record->capacity);
     if (lx_reader_reserve(batch, row, count) != LX_OK) return LX_OUT_OF_MEMORY;
     for (uint32_t column = 0; column < count; column++) {

@@ -194,6 +194,10 @@ static size_t find_telling_byte(lx_text start, const char **signs) {
     }
     lx_text line = lx_line_at(start, first);
     if (start.bytes[first] != '{') return first;
+    if (lx_text_find(line, LX_LITERAL("}\r{")) != LX_NOT_FOUND) {
+        *signs = "{"; /* Lines end in a bare CR. */
+        return first;
+    }
     if (line.bytes[line.length - 1] != '\n') return start.length;
     size_t next = first + line.length;
     while (is_space(line.bytes[line.length - 1])) line.length--;

@@ -23,6 +23,15 @@ static void add_base64(lx_buffer *buffer, lx_text bytes) {
     buffer->length += (size_t)EVP_EncodeBlock((void *)end, (const void *)bytes.bytes, (int)bytes.length);
 }
 
+/* Escaping makes a control character six bytes, which a long record cannot afford. */
+static bool suits_json(lx_text record) {
+    size_t control_count = 0;
+    for (size_t index = 0; record.length > LX_CHUNK_SIZE && index < record.length; index++) {
+        control_count += (unsigned char)record.bytes[index] < ' ';
+    }
+    return control_count <= LX_CHUNK_SIZE && lx_utf8_is_valid(record);
+}
+
 void lx_failure_add(lx_buffer *failures, const lx_source_event *event, lx_text rule) {
     lx_text reason = lx_text_of(event->failure->reason);
     failure_header header = {event->place, event->failure->position, reason.length, 0};
@@ -38,7 +47,7 @@ void lx_failure_add(lx_buffer *failures, const lx_source_event *event, lx_text r
     }
     lx_buffer_add_string(failures, ",\"reason\":");
     lx_json_add_any_string(failures, reason);
-    if (lx_utf8_is_valid(event->record)) {
+    if (suits_json(event->record)) {
         lx_buffer_add_string(failures, ",\"original\":");
         lx_json_add_string(failures, event->record);
     } else {

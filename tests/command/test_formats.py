@@ -45,6 +45,7 @@ class Json(FormatTest):
             json.dumps(events),
             json.dumps(events, indent=2).replace("\n", "\r\n"),
             json.dumps(events, indent=0),
+            twin.replace("\n", "\r"),
             "\n".join(json.dumps(event, indent="\t") for event in events),
         ):
             self.assertTrue(self.lx("run", "-e", "", stdin=MARK + text.encode()).stdout == expected)
@@ -95,6 +96,7 @@ class Csv(FormatTest):
             "\ufeff" + clean.replace('"\n8', '"\r\n8').replace("name\n", "name\r\n"),
             'sku;name\n7;"a,""b""\nc"\n8;',
             'sep=;\nsku;name\n7;"a,""b""\nc"\n8;',
+            'sku, name\n7, "a,""b""\nc"\n  \n8, \n',
             'sku\tname\n7\t"a,""b""\nc"\n8\t\n',
             '\n,\n sku , name ,\n7,"a,""b""\nc",\n,,\n\n8,,\n',
         ):
@@ -124,6 +126,7 @@ class Csv(FormatTest):
     def test_a_header_that_cannot_be_right_is_explained(self):
         for title in ("Orders\n", "Orders,\n\n", "Orders\nof May\n"):
             self.assertIn("title", self.refusal("in.csv", title + "a,b\n1,2\n"))
+        self.assertIn("title", self.refusal("in.csv", "Item,,Price,\na,b,c,d\n1,2,3,4\n"))
         self.assertIn("columns 1 and 3", self.refusal("in.csv", "a,b,a\n1,2,3\n"))
         self.assertIn("--encoding", self.refusal("in.csv", b"caf\xe9,b\n1,2\n"))
 
