@@ -36,8 +36,8 @@ static bool is_spaced(lx_text text, char separator) {
 }
 
 /* The first row with any text, read in the dialect that it has. */
-static lx_status read_first_row(const table_layout *layout, lx_text text, lx_arena *arena, lx_csv_reader *reader,
-                                lx_csv_record *row) {
+static lx_status read_first_row(const table_layout *layout, lx_text text, lx_arena *arena,
+                                lx_csv_reader *reader, lx_csv_record *row) {
     lx_csv_dialect dialect = layout->dialect;
     if (layout->detects_separator) lx_csv_detect_separator(text, &dialect);
     dialect.skips_spaces = is_spaced(text, dialect.separator.bytes[0]);
@@ -85,9 +85,10 @@ static lx_status check_for_title(const table_layout *layout, const lx_csv_record
         if (read_first_row(layout, rest, arena, &reader, &next) != LX_OK) return LX_OUT_OF_MEMORY;
         rest = lx_text_from(rest, reader.offset);
         if (is_lone ? count_filled(&next) < 2 : count_unnamed(header, &next) < 2) continue;
-        return lx_fail_on(error, LX_IO_ERROR, header->text,
-                          "the first row must name the fields, but names only %zu of %zu; if it is a title, remove it",
-                          count_filled(header), next.count);
+        return lx_fail_on(
+            error, LX_IO_ERROR, header->text,
+            "the first row must name the fields, but names only %zu of %zu; if it is a title, remove it",
+            count_filled(header), next.count);
     }
     return LX_OK;
 }
@@ -150,9 +151,11 @@ LX_COLD static lx_status fail_row(lx_batch *batch, const lx_csv_record *record, 
     if (record->is_unclosed) {
         lx_error_set(&reason, "a quote opened in this row is never closed");
     } else {
-        lx_error_set(&reason, "the header has %zu columns, but the row has %zu", record->capacity, record->count);
+        lx_error_set(&reason, "the header has %zu columns, but the row has %zu", record->capacity,
+                     record->count);
     }
-    return lx_batch_fail(batch, lx_batch_add_source(batch, record->text, place), reason.message, (lx_position){0});
+    return lx_batch_fail(batch, lx_batch_add_source(batch, record->text, place), reason.message,
+                         (lx_position){0});
 }
 
 static lx_status add_row(const table_layout *layout, const lx_name *names, const lx_csv_record *record,

@@ -9,6 +9,7 @@
 #include "runtime/lx.h"
 
 /* A list of options ends with a zeroed one. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the fields are in the order that help shows them.
 typedef struct option {
     const char *name;  /* without its dashes */
     char letter;       /* or 0 */
