@@ -48,7 +48,7 @@ static bool one_in(generator *state, size_t odds) {
 }
 
 static void write_syntax(generator *state, const lx_syntax *node, bool varies);
-static void write_call(generator *state, bool is_action);
+static void write_call(generator *state, bool wants_action);
 
 static void write_value(generator *state) {
     size_t choice = random_below(&state->seed, state->calls_left > 0 ? 7 : 4);
