@@ -108,6 +108,8 @@ size_t lx_utf8_count(lx_text text) {
 }
 
 uint32_t lx_utf8_next(lx_text text, size_t *offset) {
+    if (*offset < text.length && (unsigned char)text.bytes[*offset] < 0x80)
+        return (unsigned char)text.bytes[(*offset)++];
     utf8proc_int32_t code_point;
     utf8proc_ssize_t width = decode(text, *offset, &code_point);
     *offset += width > 0 ? (size_t)width : 1;

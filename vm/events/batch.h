@@ -35,6 +35,16 @@ typedef struct lx_field {
     uint32_t flags : 8;
 } lx_field;
 
+/* Given the bit-fields, the compiler reads the field back to merge them, so they go as one word. */
+LX_INLINE void lx_field_store(lx_field *field, const char *bytes, size_t length, lx_name name,
+                              unsigned flags) {
+    _Static_assert(sizeof *field == 16 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the field's layout");
+    uint32_t name_and_flags = name | flags << 24;
+    field->bytes = bytes;
+    field->length = (uint32_t)length;
+    memcpy((char *)field + 12, &name_and_flags, sizeof name_and_flags);
+}
+
 #define LX_NO_ROW UINT32_MAX
 /* A row's `target` is the number that the host gave to a target, or one of these. */
 #define LX_DEFAULT_TARGET 0U

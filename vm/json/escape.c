@@ -14,7 +14,7 @@ static size_t write_unit(uint32_t unit, char *out) {
     return LONGEST_ESCAPE;
 }
 
-static size_t write_escape(char byte, char *out) {
+LX_INLINE size_t write_escape(char byte, char *out) {
     static const char letters['\\' + 1] = {
         ['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f', ['\r'] = 'r', ['"'] = '"', ['\\'] = '\\'};
     out[0] = '\\';
@@ -22,16 +22,35 @@ static size_t write_escape(char byte, char *out) {
     return out[1] != 0 ? 2 : write_unit((unsigned char)byte, out);
 }
 
-static void add_inside(lx_buffer *buffer, lx_text text) {
-    for (;;) {
-        char *out = lx_buffer_reserve(buffer, text.length + 16 + LONGEST_ESCAPE);
-        if (out == NULL) return;
-        size_t plain = lx_json_copy_plain(out, text);
-        buffer->length += plain;
-        if (plain == text.length) return;
-        buffer->length += write_escape(text.bytes[plain], out + plain);
-        text = lx_text_from(text, plain + 1);
+/* Each run between escapes is copied at a block's full size, so that its length is never branched on. */
+static void add_block(lx_buffer *buffer, lx_text text) {
+    char spare[2 * LX_JSON_BLOCK];
+    const char *bytes = text.bytes;
+    size_t length = LX_MIN(text.length, LX_JSON_BLOCK), done = 0;
+    if (text.length < sizeof spare && !lx_can_overread(bytes, sizeof spare)) {
+        bytes = memcpy(memset(spare, 0, sizeof spare), bytes, length);
     }
+    char *out = lx_buffer_reserve(buffer, length * LONGEST_ESCAPE + LX_JSON_BLOCK);
+    if (out == NULL) return;
+    lx_json_block block = lx_json_classify_baseline(bytes);
+    uint64_t stops = (block.quotes | block.backslashes | block.controls) & lx_json_first_bits(length);
+    for (; stops != 0; stops &= stops - 1) {
+        size_t stop = (size_t)__builtin_ctzll(stops);
+        memcpy(out, bytes + done, LX_JSON_BLOCK);
+        out += stop - done;
+        out += write_escape(bytes[stop], out);
+        done = stop + 1;
+    }
+    memcpy(out, bytes + done, LX_JSON_BLOCK);
+    buffer->length = (size_t)(out - buffer->bytes) + length - done;
+}
+
+LX_INLINE void add_inside(lx_buffer *buffer, lx_text text) {
+    char *out = lx_buffer_reserve(buffer, text.length + LX_CHUNK_SIZE);
+    if (out == NULL) return;
+    size_t at = lx_json_copy_plain(out, text);
+    buffer->length += at;
+    for (; at < text.length; at += LX_JSON_BLOCK) add_block(buffer, lx_text_from(text, at));
 }
 
 void lx_json_add_string(lx_buffer *buffer, lx_text text) {

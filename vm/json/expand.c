@@ -50,16 +50,19 @@ static lx_status apply_filter(lx_call *call, const lx_json_filter *filter, lx_te
     return status;
 }
 
+static bool has_path_filter(const lx_json_expansion *expansion) {
+    return expansion->paths.include != NULL || expansion->paths.exclude != NULL;
+}
+
 /* The field for a leaf of the innermost parent; LX_NO_NAME if the leaf is left out. */
-static lx_status name_leaf(expander *self, lx_text own, lx_name *name) {
+static lx_status choose_name(expander *self, lx_text own, lx_name *name) {
     const lx_json_expansion *expansion = self->expansion;
     *name = LX_NO_NAME;
     if (expansion->nodes.include == NULL && !lx_name_is_allowed(own)) return LX_OK;
     bool is_kept;
     lx_status status = apply_filter(self->call, &expansion->nodes, own, &is_kept);
     lx_text text;
-    if (status == LX_OK && is_kept &&
-        (expansion->paths.include != NULL || expansion->paths.exclude != NULL)) {
+    if (status == LX_OK && is_kept && has_path_filter(expansion)) {
         status = render(self, &expansion->path, own, &text);
         if (status == LX_OK) status = apply_filter(self->call, &expansion->paths, text, &is_kept);
     }
@@ -70,27 +73,50 @@ static lx_status name_leaf(expander *self, lx_text own, lx_name *name) {
     return *name == LX_NO_NAME ? LX_OUT_OF_MEMORY : LX_OK;
 }
 
-/* The last leaf of a name takes the place of the first. */
-LX_INLINE lx_status collect(expander *self, lx_field leaf) {
-    uint32_t *place = lx_name_memo_at(&self->places, &self->call->batch->names, leaf.name);
-    if (place == NULL) return LX_OUT_OF_MEMORY;
-    size_t count = LX_ITEM_COUNT(self->leaves, lx_field);
-    if (*place < count && LX_ITEMS(self->leaves, lx_field)[*place].name == leaf.name) {
-        LX_ITEMS(self->leaves, lx_field)[*place] = leaf;
-        return LX_OK;
+/* The same, remembered for a key of the root object. */
+LX_INLINE lx_status recall_name(expander *self, lx_name key, lx_name *name) {
+    const lx_names *names = &self->call->batch->names;
+    uint32_t *known = lx_name_memo_at(&self->outputs, names, key);
+    if (known == NULL) return LX_OUT_OF_MEMORY;
+    if (LX_UNLIKELY(*known == 0)) {
+        lx_name fresh;
+        lx_status status = choose_name(self, lx_name_text(names, key), &fresh);
+        if (status != LX_OK) return status;
+        *known = fresh + 1;
     }
-    if (LX_UNLIKELY(count == LX_MOST_MEMBERS)) {
-        return lx_fail(self->call->error, LX_FAILED, "the JSON has more than %d leaves", LX_MOST_MEMBERS);
-    }
-    *place = (uint32_t)count;
-    lx_buffer_add(&self->leaves, &leaf, sizeof leaf);
-    return lx_buffer_status(&self->leaves);
+    *name = *known - 1;
+    return LX_OK;
 }
 
-static lx_status leaf_of(expander *self, lx_name name, lx_value value, lx_field *leaf) {
+/* Where parents do not count, what holds for the root object's keys holds at every level. */
+static lx_status name_leaf(expander *self, lx_text own, lx_name *name) {
+    if (self->expansion->leaf.has_parent || has_path_filter(self->expansion))
+        return choose_name(self, own, name);
+    lx_name key = lx_names_intern(&self->call->batch->names, own);
+    return key == LX_NO_NAME ? LX_OUT_OF_MEMORY : recall_name(self, key, name);
+}
+
+/* Where to put a leaf: the last of a name takes the place of the first. */
+LX_INLINE lx_status place_leaf(expander *self, lx_name name, lx_field **leaf) {
+    uint32_t *place = lx_name_memo_at(&self->places, &self->call->batch->names, name);
+    if (place == NULL) return LX_OUT_OF_MEMORY;
+    size_t count = LX_ITEM_COUNT(self->leaves, lx_field);
+    if (*place >= count || LX_ITEMS(self->leaves, lx_field)[*place].name != name) {
+        if (LX_UNLIKELY(count == LX_MOST_MEMBERS)) {
+            return lx_fail(self->call->error, LX_FAILED, "the JSON has more than %d leaves", LX_MOST_MEMBERS);
+        }
+        if (lx_buffer_reserve(&self->leaves, sizeof **leaf) == NULL) return LX_OUT_OF_MEMORY;
+        self->leaves.length += sizeof **leaf;
+        *place = (uint32_t)count;
+    }
+    *leaf = &LX_ITEMS(self->leaves, lx_field)[*place];
+    return LX_OK;
+}
+
+LX_INLINE lx_status leaf_of(expander *self, lx_name name, lx_value value, lx_field *leaf) {
     lx_text text;
     lx_status status = lx_to_text_or_empty(self->call->arena, value, &text, self->call->error);
-    *leaf = (lx_field){text.bytes, (uint32_t)text.length, name & LX_NO_NAME, 0};
+    lx_field_store(leaf, text.bytes, text.length, name, 0);
     return status;
 }
 
@@ -121,9 +147,9 @@ static lx_status visit(expander *self, lx_text own, lx_value value) {
         lx_name name;
         lx_status status = name_leaf(self, own, &name);
         if (status != LX_OK || name == LX_NO_NAME) return status;
-        lx_field leaf;
-        status = leaf_of(self, name, value, &leaf);
-        return status == LX_OK ? collect(self, leaf) : status;
+        lx_field *leaf;
+        status = place_leaf(self, name, &leaf);
+        return status == LX_OK ? leaf_of(self, name, value, leaf) : status;
     }
     lx_buffer_add(&self->parents, &own, sizeof own);
     if (self->parents.failed) return LX_OUT_OF_MEMORY;
@@ -180,6 +206,7 @@ LX_INLINE expander *begin(lx_call *call, const lx_json_expansion *expansion, lx_
     self->expansion = expansion;
     self->root = root;
     self->name_bytes = self->leaves.length = self->parents.length = 0;
+    self->leaves.failed = self->parents.failed = false;
     lx_text name = lx_name_text(&call->batch->names, root);
     lx_buffer_add(&self->parents, &name, sizeof name);
     return self->parents.failed ? NULL : self;
@@ -191,21 +218,6 @@ lx_status lx_json_expand_value(lx_call *call, const lx_json_expansion *expansion
     if (self == NULL) return LX_OUT_OF_MEMORY;
     lx_status status = is_expandable(self, value) ? visit_children(self, value) : LX_OK;
     return status == LX_OK ? write_collected(self, mode) : status;
-}
-
-/* As name_leaf, remembered for each key of the root object. */
-LX_INLINE lx_status name_member(expander *self, lx_name key, lx_name *name) {
-    const lx_names *names = &self->call->batch->names;
-    uint32_t *known = lx_name_memo_at(&self->outputs, names, key);
-    if (known == NULL) return LX_OUT_OF_MEMORY;
-    if (LX_UNLIKELY(*known == 0)) {
-        lx_name fresh;
-        lx_status status = name_leaf(self, lx_name_text(names, key), &fresh);
-        if (status != LX_OK) return status;
-        *known = fresh + 1;
-    }
-    *name = *known - 1;
-    return LX_OK;
 }
 
 /* Integers and booleans are stored as they are written, except -0. */
@@ -246,10 +258,10 @@ LX_INLINE lx_status convert_member(expander *self, lx_field *member, bool *is_fl
         return LX_OK;
     }
     lx_name name;
-    lx_status status = name_member(self, member->name, &name);
+    lx_status status = recall_name(self, member->name, &name);
     if (status != LX_OK || LX_LIKELY(is_plain && name == member->name)) return status;
     if (!is_plain && name != LX_NO_NAME) return convert_unusual(self, name, member);
-    *member = (lx_field){member->bytes, member->length, name & LX_NO_NAME, LX_FIELD_JSON};
+    lx_field_store(member, member->bytes, member->length, name, LX_FIELD_JSON);
     return LX_OK;
 }
 
@@ -262,9 +274,11 @@ static lx_status expand_members(expander *self, lx_field *members, size_t count,
     if (is_flat && self->expansion->leaf.has_own) return write_leaves(self->call, members, count, mode);
     for (const lx_field *member = members; member < members + count; member++) {
         if (member->name == LX_NO_NAME) continue;
-        lx_status status =
-            (member->flags & LX_FIELD_BARE) != 0 ? visit_nested(self, member) : collect(self, *member);
+        lx_field *leaf = NULL;
+        bool is_nested = (member->flags & LX_FIELD_BARE) != 0;
+        lx_status status = is_nested ? visit_nested(self, member) : place_leaf(self, member->name, &leaf);
         if (status != LX_OK) return status;
+        if (leaf != NULL) *leaf = *member;
     }
     return write_collected(self, mode);
 }

@@ -9,7 +9,7 @@
 enum {
     LONGEST_GAP = LX_PADDING,
     MOST_EXPECTED = 2048,
-    LEARNING_PAUSE = 48,
+    LEARNING_PAUSE = 128,
     STRING_FLAGS = LX_FIELD_JSON | LX_FIELD_CHAINED,
     BARE_FLAGS = STRING_FLAGS | LX_FIELD_BARE
 };
@@ -39,15 +39,6 @@ LX_INLINE void leave_cursor(lx_json_scanner *scanner, cursor here) {
     scanner->index.next = here.mark;
 }
 
-/* Given the bit-fields, the compiler reads the cold field back to merge them, so they go as one word. */
-LX_INLINE void store_field(lx_field *field, const char *bytes, size_t length, lx_name name, unsigned flags) {
-    _Static_assert(sizeof *field == 16 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the field's layout");
-    uint32_t name_and_flags = name | flags << 24;
-    field->bytes = bytes;
-    field->length = (uint32_t)length;
-    memcpy((char *)field + 12, &name_and_flags, sizeof name_and_flags);
-}
-
 static bool scan_field(lx_json_scanner *scanner, lx_name name, lx_field *field) {
     static const uint8_t flags[] = {
         [LX_JSON_STRING] = STRING_FLAGS, [LX_JSON_ESCAPED_STRING] = STRING_FLAGS | LX_FIELD_ESCAPED,
@@ -56,7 +47,7 @@ static bool scan_field(lx_json_scanner *scanner, lx_name name, lx_field *field) 
         [LX_JSON_CONTAINER] = BARE_FLAGS};
     lx_json_token token;
     if (!lx_json_scan_value(scanner, &token)) return false;
-    store_field(field, token.text.bytes, token.text.length, name, flags[token.kind]);
+    lx_field_store(field, token.text.bytes, token.text.length, name, flags[token.kind]);
     return true;
 }
 
@@ -90,7 +81,7 @@ LX_INLINE bool take_escaped_string(cursor *here, size_t start, lx_name name, lx_
     const char *escape = here->text + here->mark[3];
     size_t end = here->mark[4];
     if (here->text[end] != '"' || memcmp(escape, "\\\"", 2) != 0) return false;
-    store_field(field, here->text + start + 1, end - start - 1, name, STRING_FLAGS | LX_FIELD_ESCAPED);
+    lx_field_store(field, here->text + start + 1, end - start - 1, name, STRING_FLAGS | LX_FIELD_ESCAPED);
     here->at = end + 1;
     here->mark += 5;
     return true;
@@ -104,14 +95,14 @@ LX_INLINE bool take_simple_value(cursor *here, size_t start, lx_name name, lx_fi
     if (LX_LIKELY(*value == '"')) {
         size_t end = here->mark[3];
         if (LX_UNLIKELY(here->text[end] != '"')) return take_escaped_string(here, start, name, field);
-        store_field(field, value + 1, end - start - 1, name, STRING_FLAGS);
+        lx_field_store(field, value + 1, end - start - 1, name, STRING_FLAGS);
         here->at = end + 1;
         here->mark += 4;
         return true;
     }
     size_t length = *value > '9' ? word_length(value) : short_number_length(value);
     if (length == 0) return false;
-    store_field(field, value, length, name, BARE_FLAGS | (*value == 'n' ? LX_FIELD_NULL : 0));
+    lx_field_store(field, value, length, name, BARE_FLAGS | (*value == 'n' ? LX_FIELD_NULL : 0));
     here->at = start + length;
     here->mark += 2;
     return true;
@@ -152,7 +143,7 @@ LX_INLINE void read_expected_strings(lx_json_members *members, cursor *here) {
         const char *quote = at + next->length, *end = text + *closing;
         if (LX_UNLIKELY(!is_as_expected(next, at) || *quote != '"' || *end != '"')) break;
         lx_name name = next->name;
-        store_field(field, quote + 1, (size_t)(end - quote - 1), name, STRING_FLAGS);
+        lx_field_store(field, quote + 1, (size_t)(end - quote - 1), name, STRING_FLAGS);
         serials[name] = serial++;
         at = end + 1;
     }
@@ -338,13 +329,13 @@ static lx_status read_member(lx_json_members *members, lx_json_scanner *scanner,
 
 /* Learning is slow, so one odd object does not prompt it, and keys in no order do so only now and then. */
 static void note_miss(lx_json_members *members, lx_simd simd) {
-    bool is_wanted = members->has_missed || members->expected.length == 0;
+    bool is_stale = members->has_missed || members->expected.length == 0;
     members->has_missed = true;
-    members->is_learning = members->pause == 0 && is_wanted && simd != LX_SIMD_NONE;
-    members->pause -= members->pause > 0;
-    if (!members->is_learning) return;
-    members->pause = LEARNING_PAUSE;
-    members->expected.length = members->count * sizeof(expectation);
+    members->is_learning = members->pause == 0 && is_stale && simd != LX_SIMD_NONE;
+    if (members->is_learning) members->pause = LEARNING_PAUSE;
+    if (members->is_learning || (is_stale && members->count == 0)) {
+        members->expected.length = members->count * sizeof(expectation);
+    }
 }
 
 LX_NOINLINE static lx_status read_rest(lx_json_members *members, lx_json_scanner *scanner, lx_batch *batch,
@@ -388,6 +379,7 @@ lx_status lx_json_read_members(lx_json_members *members, lx_json_scanner *scanne
     uint32_t guess = LX_MAX(expected, members->count) + 16;
     members->first_serial += members->count;
     members->count = 0;
+    members->pause -= members->pause > 0;
     lx_status status = make_room(members, &batch->arena, guess, spare);
     if (status != LX_OK) return status;
     scanner->depth++;

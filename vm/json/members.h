@@ -22,7 +22,7 @@ typedef struct lx_json_members {
     bool marks_seen; /* set by the owner if every key is a field of an event */
 
     uint32_t capacity;
-    uint32_t pause;   /* misses to go before anything is learnt again */
+    uint32_t pause;   /* objects to go before anything is learnt again */
     bool has_missed;  /* the last object was not as expected */
     bool is_learning; /* the members of this object become what is expected of the next */
     lx_buffer expected;

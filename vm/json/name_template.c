@@ -57,7 +57,7 @@ static size_t read_piece(lx_text rest, const lx_template_words *words, piece *ne
 lx_status lx_name_template_compile(lx_preparation *preparation, lx_text text, const lx_template_words *words,
                                    lx_name_template *template) {
     lx_buffer pieces = {.arena = preparation->arena};
-    bool has_own = false;
+    bool has_own = false, has_parent = false;
     while (text.length > 0) {
         piece next;
         size_t length = read_piece(text, words, &next);
@@ -68,11 +68,12 @@ lx_status lx_name_template_compile(lx_preparation *preparation, lx_text text, co
                               words->own);
         }
         if (next.kind != LITERAL || next.literal.length > 0) lx_buffer_add(&pieces, &next, sizeof next);
+        has_parent |= next.kind != OWN && next.kind != LITERAL;
         has_own |= next.kind == OWN;
         text = lx_text_from(text, length);
     }
-    *template =
-        (lx_name_template){LX_ITEMS(pieces, piece), LX_ITEM_COUNT(pieces, piece), words->separator, has_own};
+    *template = (lx_name_template){LX_ITEMS(pieces, piece), LX_ITEM_COUNT(pieces, piece), words->separator,
+                                   has_own, has_parent};
     return lx_buffer_status(&pieces);
 }
 

@@ -9,6 +9,7 @@ typedef struct lx_name_template {
     size_t count;
     lx_text separator;
     bool has_own; /* so siblings get different names */
+    bool has_parent;
 } lx_name_template;
 
 typedef struct lx_template_words {

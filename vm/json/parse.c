@@ -19,40 +19,50 @@ static lx_status scanner_status(const parser *self) {
     return self->scanner.problem == NULL ? LX_OK : LX_FAILED;
 }
 
-static lx_status string_of(lx_arena *arena, lx_json_token token, lx_value *value) {
+static lx_status convert(lx_arena *arena, lx_json_kind kind, lx_text text, lx_value *value) {
     lx_status status = LX_OK;
-    if (token.kind == LX_JSON_ESCAPED_STRING) status = lx_json_unescape(arena, token.text, 0, &token.text);
-    *value = lx_string(token.text);
+    switch (kind) {
+    case LX_JSON_INTEGER:
+        *value = lx_integer(0);
+        if (lx_parse_integer(text, &value->integer) != LX_PARSED) {
+            *value = lx_string(text);
+            value->type = LX_BIG_INTEGER;
+        }
+        break;
+    case LX_JSON_FLOAT:
+        *value = lx_float(0);
+        lx_parse_float(text, &value->real);
+        break;
+    case LX_JSON_BOOLEAN: *value = lx_bool(text.bytes[0] == 't'); break;
+    case LX_JSON_NULL: *value = lx_none(); break;
+    default: status = lx_json_unescape(arena, text, 0, &text); *value = lx_string(text);
+    }
     return status;
 }
 
-static lx_status scalar_of(lx_arena *arena, lx_json_token token, lx_value *value) {
-    switch (token.kind) {
-    case LX_JSON_INTEGER:
-        *value = lx_integer(0);
-        if (lx_parse_integer(token.text, &value->integer) != LX_PARSED) {
-            *value = lx_string(token.text);
-            value->type = LX_BIG_INTEGER;
-        }
-        return LX_OK;
-    case LX_JSON_FLOAT:
-        *value = lx_float(0);
-        lx_parse_float(token.text, &value->real);
-        return LX_OK;
-    case LX_JSON_BOOLEAN: *value = lx_bool(token.text.bytes[0] == 't'); return LX_OK;
-    case LX_JSON_NULL: *value = lx_none(); return LX_OK;
-    default: return string_of(arena, token, value);
-    }
-}
-
-static lx_status parse_key(parser *self, lx_value *key) {
+/* `scan` passes a key, or a value that is no container. */
+LX_INLINE lx_status parse_token(parser *self, bool (*scan)(lx_json_scanner *, lx_json_token *),
+                                lx_value *value) {
     lx_json_token token;
-    return lx_json_scan_key(&self->scanner, &token) ? string_of(self->arena, token, key) : LX_FAILED;
+    if (!scan(&self->scanner, &token)) return LX_FAILED;
+    if (token.kind != LX_JSON_STRING) return convert(self->arena, token.kind, token.text, value);
+    *value = lx_string(token.text);
+    return LX_OK;
 }
 
-LX_INLINE lx_status push(parser *self, lx_status (*parse)(parser *, lx_value *)) {
+/* Items are made where they will lie: copying one just built would stall on its stores. */
+LX_INLINE lx_status push_token(parser *self, bool (*scan)(lx_json_scanner *, lx_json_token *)) {
+    lx_value *item = (void *)lx_buffer_reserve(&self->stack, sizeof *item);
+    if (item == NULL) return LX_OUT_OF_MEMORY;
+    self->stack.length += sizeof *item;
+    return parse_token(self, scan, item);
+}
+
+LX_INLINE lx_status push_value(parser *self) {
+    char first = lx_json_peek(&self->scanner);
+    if (first != '{' && first != '[') return push_token(self, lx_json_scan_value);
     lx_value item;
-    lx_status status = parse(self, &item);
+    lx_status status = parse_value(self, &item);
     if (status == LX_OK) lx_buffer_add(&self->stack, &item, sizeof item);
     return self->stack.failed ? LX_OUT_OF_MEMORY : status;
 }
@@ -61,8 +71,8 @@ static lx_status parse_container(parser *self, char closer, lx_value *value) {
     size_t base = self->stack.length;
     lx_json_scanner *scanner = &self->scanner;
     for (bool more = lx_json_enter(scanner, closer); more; more = lx_json_continue(scanner, closer)) {
-        lx_status status = closer == '}' ? push(self, parse_key) : LX_OK;
-        if (status == LX_OK) status = push(self, parse_value);
+        lx_status status = closer == '}' ? push_token(self, lx_json_scan_key) : LX_OK;
+        if (status == LX_OK) status = push_value(self);
         if (status != LX_OK) return status;
     }
     if (scanner->problem != NULL) return LX_FAILED;
@@ -78,8 +88,7 @@ static lx_status parse_container(parser *self, char closer, lx_value *value) {
 static lx_status parse_value(parser *self, lx_value *value) {
     char first = lx_json_peek(&self->scanner);
     if (first == '{' || first == '[') return parse_container(self, first == '{' ? '}' : ']', value);
-    lx_json_token token;
-    return lx_json_scan_value(&self->scanner, &token) ? scalar_of(self->arena, token, value) : LX_FAILED;
+    return parse_token(self, lx_json_scan_value, value);
 }
 
 static lx_status skip_value(parser *self) {
@@ -111,7 +120,7 @@ static lx_status parse_along(parser *self, const lx_json_step *steps, size_t ste
     char closer = is_object ? '}' : ']';
     for (bool more = lx_json_enter(scanner, closer); more; more = lx_json_continue(scanner, closer)) {
         lx_value key = lx_none();
-        lx_status status = is_object ? parse_key(self, &key) : LX_OK;
+        lx_status status = is_object ? parse_token(self, lx_json_scan_key, &key) : LX_OK;
         if (status != LX_OK) return status;
         bool is_wanted = is_object ? lx_text_equal(lx_value_text(key), steps->key) : countdown == 0;
         countdown -= countdown >= 0;
