@@ -106,10 +106,7 @@ class JsonTest(CommandTest):
         data = ndjson([{"j": {"k" * 100_000: [1] * 100_000}}, {"j": {"a": 1}}])
         self.assertEqual(self.run_rule("e_json('j'); e_drop_fields('j')", data, status=1), [[("a", "1")]])
 
-    def test_an_event_with_too_many_keys_or_leaves_fails_alone(self):
-        most = b",".join(b'"k%d":1' % number for number in range(1_000_000))
-        lines = [b"{%s}" % most, b'{%s,"over":1}' % most, b'{"j":[%s1]}' % (b"1," * 1_000_000), b'{"k0":2}']
-        found = self.run_rule("e_json('j'); e_keep_fields('k0')", b"\n".join(lines), status=1)
-        self.assertEqual(found, [[("k0", 1)], [("k0", 2)]])
-        reasons = (self.folder / "errors").read_bytes()
-        self.assertTrue(b"more than 1000000 keys" in reasons and b"more than 1000000 leaves" in reasons)
+    def test_too_many_leaves_fail_their_event_alone(self):
+        data = ndjson([{"j": [1] * 1_000_001}, {"j": [2]}])
+        self.assertEqual(self.run_rule("e_json('j'); e_drop_fields('j')", data, status=1), [[("j_0", "2")]])
+        self.assertIn(b"more than 1000000 leaves", (self.folder / "errors").read_bytes())

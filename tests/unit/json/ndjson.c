@@ -187,3 +187,18 @@ Test(ndjson, endless_new_keys_are_forgotten_and_never_confused) {
     expect_view(lx_buffer_text(&lines), view_rewritten, lines.bytes);
     lx_buffer_free(&lines);
 }
+
+static void view_count(lx_batch *batch, uint32_t row, lx_buffer *out) {
+    lx_buffer_print(out, "%u\n", batch->rows[row].count);
+}
+
+Test(ndjson, a_key_past_the_limit_fails_that_event) {
+    lx_buffer lines = {0};
+    lx_buffer_add_byte(&lines, '{');
+    for (int count = 0; count < 1000000; count++) lx_buffer_print(&lines, "\"%06d\":1,", count);
+    lx_buffer_add_string(&lines, "\"000000\":2,\"over\":3}\n{\"a\":1}");
+    char *found = read_lines(lx_buffer_text(&lines), lx_simd_best(), 1, view_count);
+    cr_expect_str_eq(found, "1: invalid JSON at byte 11000021: an object has more than 1000000 keys\n1\n");
+    free(found);
+    lx_buffer_free(&lines);
+}
