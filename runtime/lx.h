@@ -126,7 +126,7 @@ typedef struct lx_target {
 typedef struct lx_counts {
     /* read + split + copied = delivered + dropped + failed */
     uint64_t read, split, copied, delivered, dropped, failed;
-    uint64_t bytes;                 /* of input, once decompressed */
+    uint64_t bytes;                  /* of input, once decompressed */
     uint64_t progress, progress_end; /* `progress_end` is 0 if the size of the input is unknown */
 } lx_counts;
 
@@ -171,8 +171,9 @@ typedef struct lx_report {
     bool reader_left; /* the run stopped because its only target was a pipe, and that was closed */
 } lx_report;
 
-/* Checks the inputs and outputs, and changes no file. What `options` points to must outlive the
- * pipeline. An output that is also an input, the rule or one of its tables gives LX_INVALID. */
+/* Checks the inputs and outputs and makes the target directory, but changes no file. What `options` points to
+ * must outlive the pipeline. An output that is also an input, the rule or one of its tables gives LX_INVALID.
+ */
 LX_API lx_status lx_pipeline_new(lx_instance *instance, const lx_pipeline_options *options,
                                  lx_pipeline **pipeline, lx_error *error);
 /* Runs to the end of the inputs, once. LX_FAILED means that it finished and some events failed. */

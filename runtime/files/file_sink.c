@@ -159,10 +159,10 @@ static bool identify_new(const char *path, lx_file_identity *identity) {
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%s", path);
     const char *parent = dirname(folder), *slash = strrchr(path, '/');
+    const char *name = slash == NULL ? path : slash + 1;
     struct stat facts;
-    if (stat(parent, &facts) != 0 || access(parent, W_OK) != 0) return false;
-    *identity = (lx_file_identity){
-        facts.st_dev, lx_hash_seeded(lx_text_of(slash == NULL ? path : slash + 1), facts.st_ino)};
+    if (name[0] == '\0' || stat(parent, &facts) != 0 || access(parent, W_OK) != 0) return false;
+    *identity = (lx_file_identity){facts.st_dev, lx_hash_seeded(lx_text_of(name), facts.st_ino)};
     return true;
 }
 
@@ -195,7 +195,12 @@ static lx_status choose_encoding(file_sink *file, const lx_endpoint *endpoint, l
 }
 
 static file_sink *new_sink(const char *name, const char *path, int descriptor) {
-    static const lx_sink_methods methods = {start, encode, write_encoded, commit, finish, close_sink};
+    static const lx_sink_methods methods = {.start = start,
+                                            .encode = encode,
+                                            .write = write_encoded,
+                                            .commit = commit,
+                                            .finish = finish,
+                                            .close = close_sink};
     file_sink *file = malloc(sizeof *file);
     if (file == NULL) return NULL;
     *file = (file_sink){.sink = {.methods = &methods, .name = name, .takes_ndjson = true},

@@ -135,6 +135,14 @@ static lx_status warn_of_undeclared(const lx_targets *targets) {
     return status;
 }
 
+/* Before the outputs are checked, since some may lie in it. */
+static lx_status make_directory(const char *path, lx_error *error) {
+    struct stat facts;
+    if (path == NULL || mkdir(path, 0777) == 0) return LX_OK;
+    if (errno == EEXIST && stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)) return LX_OK;
+    return lx_fail_errno(error, "cannot make the target directory %s", path);
+}
+
 lx_status lx_targets_open(lx_targets *targets, lx_instance *instance, const lx_pipeline_options *options,
                           lx_source *const *sources, lx_error *error) {
     struct rlimit descriptors = {0};
@@ -150,7 +158,8 @@ lx_status lx_targets_open(lx_targets *targets, lx_instance *instance, const lx_p
     for (size_t index = 0; index < options->input_count; index++)
         targets->inputs[index] = sources[index]->file;
 
-    lx_status status = declare(targets, (lx_target){"", options->output}, error);
+    lx_status status = make_directory(targets->directory, error);
+    if (status == LX_OK) status = declare(targets, (lx_target){"", options->output}, error);
     for (size_t index = 0; status == LX_OK && index < options->target_count; index++) {
         status = declare(targets, options->targets[index], error);
     }
@@ -244,11 +253,6 @@ static lx_status start(lx_outlet *outlet, lx_error *error) {
 }
 
 lx_status lx_targets_start(lx_targets *targets, lx_error *error) {
-    struct stat facts;
-    if (targets->directory != NULL && mkdir(targets->directory, 0777) != 0 &&
-        (errno != EEXIST || stat(targets->directory, &facts) != 0 || !S_ISDIR(facts.st_mode))) {
-        return lx_fail_errno(error, "cannot make the target directory %s", targets->directory);
-    }
     lx_status status = LX_OK;
     for (lx_outlet *outlet = targets->outlets; status == LX_OK && outlet != NULL; outlet = outlet->next) {
         status = start(outlet, error);

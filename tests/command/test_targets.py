@@ -41,6 +41,14 @@ class Targets(CommandTest):
         )
         self.assertIn("too long", self.events_in("bad")[0]["reason"])
 
+    def test_a_name_from_an_event_cannot_pick_a_logstore(self):
+        self.lx("store", "create", "store://web/audit", "--data-dir", "data")
+        flags = ("--target-dir", "out", "--errors", "out/bad", "--data-dir", "data")
+        self.lx("run", "-e", BY_NAME, *flags, stdin=b'{"to":"store://web/audit"}', status=1)
+        self.lx("run", "-e", 'e_output(project="web", logstore="audit")', *flags, stdin=b'{"to":"meant"}')
+        stored = self.lx("run", "-e", "", "store://web/audit", "--data-dir", "data").stdout
+        self.assertEqual([event["to"] for event in events_of(stored)], ["meant"])
+
     def test_thousands_of_names_need_few_descriptors(self):
         self.write("in", ndjson({"to": f"t{n % 5000}", "n": n} for n in range(15_000)))
         done = subprocess.run(
@@ -107,6 +115,7 @@ class NothingIsLost(CommandTest):
             (2, "rule.lx", "nowhere://a/b"),
             (3, "-e", 'e_set("a", res_file("missing.csv"))', "in"),
             (3, "rule.lx", "in", "missing"),
+            (3, "rule.lx", "in", "--target", "t="),
             (3, "rule.lx", "in", "--target", "t=missing/out"),
             (3, "rule.lx", "in", "--target-dir", "in"),
         ):

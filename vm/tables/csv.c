@@ -33,7 +33,8 @@ static inline bool is_line_end(char byte) {
 LX_INLINE bool symbol_is_at(const lx_csv_symbol *symbol, lx_text text, size_t offset) {
     if (offset >= text.length || text.bytes[offset] != symbol->bytes[0]) return false;
     return LX_LIKELY(symbol->length == 1) ||
-           lx_text_starts_with(lx_text_from(text, offset), (lx_text){symbol->bytes, symbol->length});
+           lx_text_starts_with(lx_text_from(text, offset),
+                               (lx_text){symbol->bytes, LX_MIN(symbol->length, sizeof symbol->bytes)});
 }
 
 static uint64_t mark_plainly(const char *bytes, size_t length, char separator, char quote) {
@@ -178,7 +179,8 @@ LX_INLINE lx_status read_cells(lx_csv_reader *reader, lx_csv_record *record) {
 LX_INLINE lx_status read_record(lx_csv_reader *shared, lx_csv_record *result, bool is_ascii) {
     lx_csv_reader reader = *shared;
     if (is_ascii) reader.dialect.separator.length = reader.dialect.quote.length = 1;
-    lx_csv_record record = {result->cells, result->capacity, .is_plain = reader.dialect.separator.length == 1};
+    lx_csv_record record = {result->cells, result->capacity,
+                            .is_plain = reader.dialect.separator.length == 1};
     lx_status status = LX_OK;
     if (lx_csv_has_more(&reader) && !ends_record(&reader, reader.offset)) {
         status = read_cells(&reader, &record);

@@ -82,7 +82,8 @@ static void close_sink(lx_sink *sink) {
 static lx_status open_source(const lx_endpoint *endpoint, const lx_environment *environment,
                              lx_source **source, lx_error *error) {
     (void)endpoint, (void)environment, (void)error;
-    static const lx_source_methods methods = {claim, load, decode, acknowledge, close_source};
+    static const lx_source_methods methods = {
+        .claim = claim, .load = load, .decode = decode, .acknowledge = acknowledge, .close = close_source};
     *source = &counter.source;
     (*source)->methods = &methods;
     return LX_OK;
@@ -91,7 +92,8 @@ static lx_status open_source(const lx_endpoint *endpoint, const lx_environment *
 static lx_status open_sink(const lx_endpoint *endpoint, const lx_environment *environment, lx_sink **sink,
                            lx_error *error) {
     (void)environment, (void)error;
-    static const lx_sink_methods methods = {NULL, encode, write_encoded, commit, finish, close_sink};
+    static const lx_sink_methods methods = {
+        .encode = encode, .write = write_encoded, .commit = commit, .finish = finish, .close = close_sink};
     *sink = strcmp(endpoint->uri, "count://errors") == 0 ? &counter.errors : &counter.output;
     (*sink)->methods = &methods;
     return LX_OK;

@@ -24,6 +24,10 @@ static lx_status name_target(lx_call *call, const lx_value *identity, lx_text *n
     bool has_project = identity[PROJECT].type != LX_NONE, has_logstore = identity[LOGSTORE].type != LX_NONE;
     if (has_project != has_logstore)
         return lx_fail(call->error, LX_FAILED, "project and logstore must be given together");
+    /* Otherwise an event that supplies the name could pick any Logstore. */
+    if (!has_project && lx_text_starts_with(*name, LX_LITERAL("store://"))) {
+        return lx_fail(call->error, LX_FAILED, "a target's name cannot be a URI; pass project and logstore");
+    }
     if (!has_project) return LX_OK;
     lx_buffer uri = {.arena = call->arena};
     lx_buffer_add_string(&uri, "store://");
