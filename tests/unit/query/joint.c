@@ -118,15 +118,14 @@ static void evaluate(oracle *plain, const lx_query *query, bool truths[EVENTS]) 
     }
 }
 
-static void make_events(uint64_t *seed, oracle *plain, lx_buffer *input) {
+static void make_events(uint64_t *seed, oracle *plain, bool with_long_values, lx_buffer *input) {
     for (size_t event = 0; event < EVENTS; event++) {
         lx_buffer_add_string(input, "{`z`:``");
         for (size_t field = 0; field < FIELDS; field++) {
             if (random_below(seed, 8) == 0) continue;
             lx_buffer value = {.arena = input->arena};
-            size_t longest = random_below(seed, 2000) == 0 ? 20000 : random_below(seed, 4) == 0 ? 24 : 4;
-            if (longest > 24) lx_buffer_print(&value, "%20000s", "");
-            add_letters(seed, &value, random_below(seed, LX_MIN(longest, 24)), false);
+            if (with_long_values && random_below(seed, 2000) == 0) lx_buffer_print(&value, "%20000s", "");
+            add_letters(seed, &value, random_below(seed, random_below(seed, 4) == 0 ? 24 : 4), false);
             plain->values[event][field] = lx_buffer_text(&value);
             lx_buffer_print(input, ",`%c`:`%.*s`", field_names[field], LX_PRINT(lx_buffer_text(&value)));
         }
@@ -141,7 +140,8 @@ static void check_dictionary(uint64_t seed, size_t count, size_t variety) {
     plain->preparation = (lx_preparation){.arena = &arena, .error = &error};
     plain->scratch = lx_regex_scratch_new();
     lx_buffer input = {.arena = &arena}, keys = input, rule = input, output = input;
-    make_events(&seed, plain, &input);
+    /* The plain wildcard matcher is too slow for long values. */
+    make_events(&seed, plain, variety <= 4, &input);
     bool(*truths)[EVENTS] = lx_arena_array(&arena, count, EVENTS);
     for (size_t number = 0; number < count; number++) {
         lx_buffer text = {.arena = &arena};
