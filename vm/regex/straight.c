@@ -25,6 +25,7 @@ typedef struct step {
 struct lx_straight {
     const step *steps, *steps_end;
     lx_byte_set non_starters;
+    lx_byte_set alphabet; /* every byte that a match can hold */
     bool is_anchored;
     bool must_end, may_leave_newline;
     bool is_decisive;    /* where it fails, no other way of matching succeeds */
@@ -39,6 +40,8 @@ typedef struct builder {
     enum { IN_LITERAL, AFTER_OPENING, AFTER_RUN, AFTER_CLOSING } stage;
     uint32_t spare_slot;
     bool has_consumed;
+    lx_ascii_set alphabet;
+    bool has_wide_alphabet;
 } builder;
 
 static void begin_step(builder *build) {
@@ -63,6 +66,8 @@ static void add_set(builder *build, const lx_character_set *set, uint32_t least,
     size_t length = least == 1 && most == 1 ? lx_set_only_member(set, bytes) : 0;
     step *last = &build->last;
     build->has_consumed = true;
+    build->alphabet = lx_ascii_set_union(build->alphabet, set->ascii);
+    build->has_wide_alphabet |= set->beyond != LX_BEYOND_NONE;
     if (length > 0) {
         if (build->stage != IN_LITERAL || last->literal_length + length > sizeof last->literal)
             end_step(build);
@@ -169,6 +174,7 @@ lx_status lx_straight_build(lx_preparation *preparation, const lx_regex_tree *tr
     bool fits = preparation->simd != LX_SIMD_NONE && add_node(&build, tree->root);
     if (anchor == LX_REGEX_WHOLE) add_assertion(&build, LX_AT_END);
     end_step(&build);
+    draft.alphabet = lx_byte_set_of(build.alphabet, build.has_wide_alphabet);
     size_t count = LX_ITEM_COUNT(build.steps, step);
     lx_status status = lx_buffer_status(&build.steps);
     /* A search looks for a first byte, so there must be one. */
@@ -224,6 +230,10 @@ LX_INLINE lx_verdict search(const lx_straight *straight, lx_text value, size_t s
                             lx_outsiders_function *outsiders_of, size_t width) {
     const char *next = value.bytes + start, *end = value.bytes + value.length;
     if (straight->is_anchored && start > 0) return LX_NO_MATCH;
+    /* A match that ends with the value lies within its last run of the pattern's bytes. */
+    if (straight->must_end && !straight->is_anchored && next < end) {
+        next = lx_skip_members_back(&straight->alphabet, next, end - (end[-1] == '\n'));
+    }
     for (int attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {
         if (!straight->is_anchored) {
             next = lx_skip_members_by(&straight->non_starters, next, end, outsiders_of, width);
