@@ -55,6 +55,20 @@ LX_TARGET_AVX2 static inline uint32_t lx_outsiders_32(const lx_byte_set *set, co
 }
 #endif
 
+/* The same for all of a text of 1 to 64 bytes. */
+LX_INLINE uint64_t lx_outsiders_of_block(const lx_byte_set *set, lx_text text) {
+    char copy[64];
+    if (LX_UNLIKELY(text.length < sizeof copy && !lx_can_overread(text.bytes, sizeof copy))) {
+        text.bytes = memcpy(memset(copy, 0, sizeof copy), text.bytes, text.length);
+    }
+    uint64_t outsiders = 0;
+#pragma GCC unroll 4
+    for (size_t start = 0; start < sizeof copy; start += 16) {
+        outsiders |= (uint64_t)lx_outsiders_16(set, text.bytes + start) << start;
+    }
+    return outsiders & (UINT64_MAX >> (sizeof copy - text.length));
+}
+
 /* The first byte from `next` on that is not a member, or `end`. */
 LX_INLINE const char *lx_skip_members_by(const lx_byte_set *set, const char *next, const char *end,
                                          lx_outsiders_function *outsiders_of, size_t width) {

@@ -131,13 +131,37 @@ static const char *find_closing_quote(const lx_pair_style *style, const char *ne
     }
 }
 
+/* The separators of a text, found 64 bytes at a time, so that the work on one pair need not wait for the
+ * last. */
+typedef struct separators {
+    const char *block, *next_block;
+    uint64_t bits;
+} separators;
+
+/* The next one from `start` on, or NULL. */
+LX_INLINE const char *next_separator(const lx_pair_style *style, separators *walk, const char *start,
+                                     const char *end) {
+    for (;;) {
+        while (walk->bits == 0) {
+            walk->block = LX_MAX(walk->next_block, start);
+            if (walk->block == end) return NULL;
+            walk->next_block = walk->block + LX_MIN(end - walk->block, 64);
+            walk->bits =
+                lx_outsiders_of_block(&style->non_separators, between(walk->block, walk->next_block));
+        }
+        const char *separator = walk->block + __builtin_ctzll(walk->bits);
+        walk->bits &= walk->bits - 1;
+        if (separator >= start) return separator;
+    }
+}
+
 /* The scanners look for a pair from `*position`, and move that past one that they find. */
-LX_INLINE lx_verdict scan_words(const lx_pair_style *style, const char **position, const char *end,
-                                lx_pair *pair, bool *is_quoted) {
+LX_INLINE lx_verdict scan_words(const lx_pair_style *style, separators *walk, const char **position,
+                                const char *end, lx_pair *pair, bool *is_quoted) {
     const char *start = *position;
-    for (const char *separator = start;; separator++) {
-        separator = lx_skip_members(&style->non_separators, separator, end);
-        if (separator == end) return LX_NO_MATCH;
+    for (;;) {
+        const char *separator = next_separator(style, walk, start, end);
+        if (separator == NULL) return LX_NO_MATCH;
         const char *key_end = separator, *value = separator + 1;
         while (key_end > start && LX_UNLIKELY(lx_is_ascii_space(key_end[-1]))) key_end--;
         while (value < end && LX_UNLIKELY(lx_is_ascii_space(*value))) value++;
@@ -204,12 +228,14 @@ lx_status lx_find_pairs(const lx_pair_style *style, lx_regex_matches *matches, l
                         lx_pair pairs[LX_PAIRS_AT_ONCE], size_t *count, lx_error *error) {
     const char *text = matches->value.bytes, *end = text + matches->value.length;
     const char *position = text + matches->position;
+    separators walk = {.next_block = position};
     size_t found = 0;
     for (; found < LX_PAIRS_AT_ONCE; found++) {
         lx_pair *pair = &pairs[found];
         bool is_quoted = false;
         lx_verdict verdict = LX_UNDECIDED;
-        if (style->scanner == LX_SCAN_WORDS) verdict = scan_words(style, &position, end, pair, &is_quoted);
+        if (style->scanner == LX_SCAN_WORDS)
+            verdict = scan_words(style, &walk, &position, end, pair, &is_quoted);
         if (style->scanner == LX_SCAN_DELIMITED) verdict = scan_delimited(style, &position, end, pair);
         if (verdict == LX_NO_MATCH) break;
         if (verdict == LX_UNDECIDED) {

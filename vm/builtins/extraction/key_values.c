@@ -73,6 +73,9 @@ static lx_status extract_pairs(lx_call *call, lx_text value, const lx_value *nam
     lx_text prefix = lx_value_text(naming[0]), suffix = lx_value_text(naming[1]);
     lx_mode mode = lx_mode_of(naming[2]);
     lx_regex_matches matches = lx_call_matches(call, plan->style.regex, value);
+    lx_name *guesses = lx_name_guesses(call);
+    if (guesses == NULL) return LX_OUT_OF_MEMORY;
+    size_t place = 0;
     lx_status status = LX_OK;
     for (size_t count = LX_PAIRS_AT_ONCE; status == LX_OK && count == LX_PAIRS_AT_ONCE;) {
         lx_pair pairs[LX_PAIRS_AT_ONCE];
@@ -80,7 +83,8 @@ static lx_status extract_pairs(lx_call *call, lx_text value, const lx_value *nam
         for (size_t index = 0; status == LX_OK && index < count; index++) {
             status = prefix.length + suffix.length > 0
                          ? write_affixed(call, pairs[index], prefix, suffix, mode)
-                         : lx_write_found_pair(call, pairs[index].key, pairs[index].value, mode);
+                         : lx_write_found_pair(call, &guesses[place++ % LX_NAME_GUESSES], pairs[index].key,
+                                               pairs[index].value, mode);
         }
     }
     return status;

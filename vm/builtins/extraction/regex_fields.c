@@ -112,18 +112,24 @@ LX_INLINE lx_status write_group(destination to, const extraction *plan, uint32_t
     return lx_row_set(to.call->batch, to.call->row, to.call->names[index], value, to.mode);
 }
 
+static lx_status write_entry(destination to, const lx_template entry[2], const lx_regex_matches *matches,
+                             lx_name *guess) {
+    lx_text name, value;
+    lx_status status = lx_template_expand(&entry[0], matches, to.call->arena, &name);
+    if (status == LX_OK) status = lx_template_expand(&entry[1], matches, to.call->arena, &value);
+    if (status != LX_OK) return status;
+    if (to.packed == NULL) return lx_write_found_pair(to.call, guess, name, value, to.mode);
+    return lx_name_is_allowed(name) ? pack_pair(to.packed, name, value) : LX_OK;
+}
+
 static lx_status write_templates(destination to, const extraction *plan, lx_regex_matches *matches) {
-    lx_arena *arena = to.call->arena;
+    lx_name *guesses = lx_name_guesses(to.call);
+    if (guesses == NULL) return LX_OUT_OF_MEMORY;
+    size_t place = 0;
     do {
         for (size_t index = 0; index < plan->template_count; index += 2) {
-            lx_text name, value;
-            lx_status status = lx_template_expand(&plan->templates[index], matches, arena, &name);
-            if (status == LX_OK)
-                status = lx_template_expand(&plan->templates[index + 1], matches, arena, &value);
-            if (status == LX_OK && to.packed == NULL)
-                status = lx_write_found_pair(to.call, name, value, to.mode);
-            if (status == LX_OK && to.packed != NULL && lx_name_is_allowed(name))
-                status = pack_pair(to.packed, name, value);
+            lx_status status =
+                write_entry(to, &plan->templates[index], matches, &guesses[place++ % LX_NAME_GUESSES]);
             if (status != LX_OK) return status;
         }
     } while (lx_regex_find(matches, to.call->error));
