@@ -24,6 +24,8 @@ lx_regex_node *lx_parser_node(lx_regex_parser *parser, lx_regex_node contents) {
     lx_regex_node *node = lx_arena_allocate(parser->arena, sizeof *node);
     if (node == NULL) return lx_parser_exhaust(parser);
     *node = contents;
+    parser->tree->has_references |= node->kind == LX_NODE_REFERENCE;
+    parser->tree->has_atomic_groups |= node->kind == LX_NODE_ATOMIC;
     return node;
 }
 
@@ -79,6 +81,7 @@ static lx_regex_node *apply_repeat(lx_regex_parser *parser, lx_regex_node *item,
     if (count > (item->kind == LX_NODE_SET ? LX_LARGEST_SET_COUNT : LX_LARGEST_COUNT)) {
         return lx_parser_refuse(parser, "a count is above 1000000 for a character or 65535 for a group");
     }
+    parser->tree->has_atomic_groups |= repeat.greed == LX_POSSESSIVE && item->kind != LX_NODE_SET;
     repeat.shortest = saturate((uint64_t)item->shortest * repeat.least);
     repeat.longest = saturate((uint64_t)item->longest * repeat.most);
     repeat.child = lx_parser_node(parser, *item);
@@ -144,12 +147,13 @@ lx_status lx_regex_parse(lx_arena *arena, lx_text pattern, const lx_regex_tree *
     }
     lx_regex_tree *parsed = LX_NEW(arena, lx_regex_tree, 1);
     if (parsed == NULL) return LX_OUT_OF_MEMORY;
-    lx_regex_parser parser = {.arena = arena, .error = error, .pattern = pattern, .may_set_flags = true};
+    lx_regex_parser parser = {
+        .arena = arena, .error = error, .tree = parsed, .pattern = pattern, .may_set_flags = true};
     parser.groups.arena = parser.names.keys.arena = parser.name_groups.arena = parser.pending.arena = arena;
     parsed->root = lx_parse_alternation(&parser);
     parser.item_start = parser.position;
     if (!lx_parser_is_done(&parser)) lx_parser_refuse(&parser, "a parenthesis closes nothing");
-    if (parser.status == LX_OK) lx_parser_finish_groups(&parser, parsed);
+    if (parser.status == LX_OK) lx_parser_finish_groups(&parser);
     *tree = parsed;
     return parser.status;
 }

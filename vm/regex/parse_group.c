@@ -256,7 +256,8 @@ static void list_names(lx_regex_parser *parser, lx_regex_tree *tree) {
     tree->names = names;
 }
 
-void lx_parser_finish_groups(lx_regex_parser *parser, lx_regex_tree *tree) {
+void lx_parser_finish_groups(lx_regex_parser *parser) {
+    lx_regex_tree *tree = parser->tree;
     tree->group_count = lx_parser_group_count(parser);
     list_names(parser, tree);
     for (size_t index = 0; index < LX_ITEM_COUNT(parser->pending, pending_reference); index++) {

@@ -18,6 +18,7 @@ typedef struct lx_regex_parser {
     lx_arena *arena;
     lx_error *error;
     lx_status status;
+    lx_regex_tree *tree;
     lx_text pattern;
     size_t position;
     size_t item_start; /* the place that a message names */
@@ -72,6 +73,6 @@ size_t lx_regex_octal_escape(lx_text text, bool may_be_group, uint32_t *code_poi
 lx_regex_node *lx_parse_group(lx_regex_parser *parser);
 lx_regex_node *lx_parser_reference(lx_regex_parser *parser, const uint32_t *groups, uint32_t count);
 /* Settles forward references and lists the names. */
-void lx_parser_finish_groups(lx_regex_parser *parser, lx_regex_tree *tree);
+void lx_parser_finish_groups(lx_regex_parser *parser);
 
 #endif

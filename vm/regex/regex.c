@@ -10,6 +10,8 @@
 
 /* A search may backtrack this often, and as often again for each byte as an honest pattern might. */
 enum { BASE_STEPS = 10000000, STEPS_PER_BYTE = 16 };
+/* PCRE2 counts afresh at each place where it tries to start. All places together get about this many. */
+enum { SHARED_STEPS = 250000000, LEAST_SHARE = 256 };
 enum { FIRST_STACK = 64 << 10, LARGEST_STACK = 64 << 20 };
 
 typedef struct twin {
@@ -21,6 +23,10 @@ struct lx_regex {
     lx_text literal; /* `bytes` is NULL unless it matches one text only */
     const lx_straight *straight;
     twin twins[2]; /* by lx_pcre_mode; none for a literal without groups */
+    /* The search as one anchored pattern, whose steps are all counted together. Compiled when needed;
+     * empty if the search has only one place to start. */
+    lx_buffer sweep;
+    uint32_t sweep_options;
     uint32_t group_count, name_count;
     const lx_regex_name *names;
 };
@@ -86,25 +92,20 @@ static lx_status compile_source(lx_preparation *preparation, lx_text source, uin
     return LX_OK;
 }
 
-static bool has_atomic_group(const lx_regex_node *node) {
-    if (node->kind == LX_NODE_ATOMIC) return true;
-    if (node->kind == LX_NODE_REPEAT && node->greed == LX_POSSESSIVE) return node->child->kind != LX_NODE_SET;
-    for (const lx_regex_node *child = node->child; child != NULL; child = child->next) {
-        if (has_atomic_group(child)) return true;
-    }
-    return false;
+static uint32_t options_for(const lx_regex_tree *tree, lx_pcre_mode mode) {
+    uint32_t options = PCRE2_ALT_CIRCUMFLEX | (mode == LX_PCRE_UNICODE ? PCRE2_UTF | PCRE2_UCP : 0);
+    /* In PCRE2 10.42 each of these optimisations gives wrong answers around atomic groups. */
+    return options | (tree->has_atomic_groups ? PCRE2_NO_AUTO_POSSESS | PCRE2_NO_START_OPTIMIZE : 0);
 }
 
 static lx_status compile_twin(lx_preparation *preparation, const lx_regex_tree *tree, lx_regex_anchor anchor,
                               lx_pcre_mode mode, lx_regex *regex) {
     lx_buffer source = {0};
     lx_regex_write_pcre(tree, anchor, mode, &source);
-    uint32_t options = PCRE2_ALT_CIRCUMFLEX | (mode == LX_PCRE_UNICODE ? PCRE2_UTF | PCRE2_UCP : 0);
-    /* In PCRE2 10.42 each of these optimisations gives wrong answers around atomic groups. */
-    if (has_atomic_group(tree->root)) options |= PCRE2_NO_AUTO_POSSESS | PCRE2_NO_START_OPTIMIZE;
     lx_status status = lx_buffer_status(&source);
     if (status == LX_OK)
-        status = compile_source(preparation, lx_buffer_text(&source), options, &regex->twins[mode]);
+        status = compile_source(preparation, lx_buffer_text(&source), options_for(tree, mode),
+                                &regex->twins[mode]);
     lx_buffer_free(&source);
     return status;
 }
@@ -135,6 +136,13 @@ static lx_status compile_tree(lx_preparation *preparation, const lx_regex_tree *
     lx_status status = copy_names(preparation->arena, tree, regex);
     if (status == LX_OK) status = compile_twin(preparation, tree, anchor, LX_PCRE_UNICODE, regex);
     if (status != LX_OK) return status;
+    uint32_t options = 0;
+    pcre2_pattern_info(regex->twins[LX_PCRE_UNICODE].code, PCRE2_INFO_ALLOPTIONS, &options);
+    regex->sweep.arena = preparation->arena;
+    regex->sweep_options = options_for(tree, LX_PCRE_UNICODE);
+    if (anchor == LX_REGEX_ANYWHERE && (options & PCRE2_ANCHORED) == 0)
+        lx_regex_write_sweep(tree, &regex->sweep);
+    if (regex->sweep.failed) return LX_OUT_OF_MEMORY;
     regex->twins[LX_PCRE_BYTES] = regex->twins[LX_PCRE_UNICODE];
     if (preparation->simd == LX_SIMD_NONE) return LX_OK;
     status = lx_straight_build(preparation, tree, anchor, &regex->straight);
@@ -169,39 +177,55 @@ const lx_regex_name *lx_regex_names(const lx_regex *regex, uint32_t *count) {
     return regex->names;
 }
 
-static int run_pcre(const lx_regex_matches *matches) {
-    const twin *chosen = &matches->regex->twins[matches->is_ascii ? LX_PCRE_BYTES : LX_PCRE_UNICODE];
+static int run_once(const twin *chosen, const lx_regex_matches *matches) {
     uint32_t options = PCRE2_NO_UTF_CHECK | (matches->was_empty ? PCRE2_NOTEMPTY_ATSTART : 0);
     return (chosen->is_native ? pcre2_jit_match : pcre2_match)(
         chosen->code, (PCRE2_SPTR)matches->value.bytes, matches->value.length, matches->position, options,
         matches->scratch->data, matches->scratch->context);
 }
 
-/* Most searches fit in the machine stack, so a thread gets one of its own only when one does not. */
-LX_COLD static int run_on_large_stack(const lx_regex_matches *matches) {
+static int run_pcre(const twin *chosen, const lx_regex_matches *matches, uint64_t steps) {
     lx_regex_scratch *scratch = matches->scratch;
+    pcre2_set_match_limit(scratch->context, (uint32_t)LX_MIN(steps, INT32_MAX));
+    int count = run_once(chosen, matches);
+    if (LX_LIKELY(count != PCRE2_ERROR_JIT_STACKLIMIT) || scratch->stack != NULL) return count;
+    /* Most searches fit in the machine stack, so a thread gets one of its own only when one does not. */
     scratch->stack = pcre2_jit_stack_create(FIRST_STACK, LARGEST_STACK, NULL);
     if (scratch->stack == NULL) return PCRE2_ERROR_NOMEMORY;
     pcre2_jit_stack_assign(scratch->context, NULL, scratch->stack);
-    return run_pcre(matches);
+    return run_once(chosen, matches);
+}
+
+/* For a search in which one place has used up its share: that may be one long match, or quadratic work. */
+LX_COLD static int run_sweep(const lx_regex_matches *matches, uint64_t steps, lx_error *error) {
+    lx_arena arena = {0};
+    lx_preparation preparation = {.arena = &arena, .error = error};
+    twin sweep = {0};
+    lx_status status = compile_source(&preparation, lx_buffer_text(&matches->regex->sweep),
+                                      matches->regex->sweep_options, &sweep);
+    int count = status == LX_OK ? run_pcre(&sweep, matches, steps) : PCRE2_ERROR_MATCHLIMIT;
+    lx_arena_free(&arena);
+    return status == LX_OUT_OF_MEMORY ? PCRE2_ERROR_NOMEMORY : count;
 }
 
 static lx_status search_with_pcre(lx_regex_matches *matches, bool *found, lx_error *error) {
-    lx_regex_scratch *scratch = matches->scratch;
     if (!matches->knows_alphabet) matches->is_ascii = lx_is_ascii(matches->value);
     matches->knows_alphabet = true;
-    uint64_t steps = BASE_STEPS + (uint64_t)matches->value.length * STEPS_PER_BYTE;
-    pcre2_set_match_limit(scratch->context, (uint32_t)LX_MIN(steps, INT32_MAX));
-    int count = run_pcre(matches);
-    if (count == PCRE2_ERROR_JIT_STACKLIMIT && scratch->stack == NULL) count = run_on_large_stack(matches);
+    const twin *chosen = &matches->regex->twins[matches->is_ascii ? LX_PCRE_BYTES : LX_PCRE_UNICODE];
+    size_t length = matches->value.length;
+    uint64_t steps = BASE_STEPS + (uint64_t)length * STEPS_PER_BYTE;
+    uint64_t share =
+        matches->regex->sweep.length == 0 ? steps : LX_MIN(steps, SHARED_STEPS / (length + 1) + LEAST_SHARE);
+    int count = run_pcre(chosen, matches, share);
+    if (count == PCRE2_ERROR_MATCHLIMIT && share < steps) count = run_sweep(matches, steps, error);
     *found = count > 0;
     if (LX_LIKELY(count > 0 || count == PCRE2_ERROR_NOMATCH)) return LX_OK;
     if (count == PCRE2_ERROR_NOMEMORY) return LX_OUT_OF_MEMORY;
-    return lx_fail(error, LX_FAILED,
-                   "the regular expression reached its work limit on a value of %zu bytes: it %s",
-                   matches->value.length,
-                   count == PCRE2_ERROR_MATCHLIMIT ? "backtracks too much; avoid a repeat within a repeat"
-                                                   : "repeats a group or recurses too often");
+    return lx_fail(
+        error, LX_FAILED, "the regular expression reached its work limit on a value of %zu bytes: it %s",
+        matches->value.length,
+        count == PCRE2_ERROR_MATCHLIMIT ? "backtracks too much; anchor it, and avoid a repeat within a repeat"
+                                        : "repeats a group or recurses too often");
 }
 
 lx_status lx_regex_next(lx_regex_matches *matches, bool *found, lx_error *error) {

@@ -63,11 +63,16 @@ struct lx_regex_tree {
     const lx_regex_node *root;
     uint32_t group_count, name_count;
     const lx_regex_name *names;
+    bool has_references;
+    bool has_atomic_groups; /* or possessive repeats of groups */
 };
 
 /* PCRE2 counts no higher in one repeat, so a longer one of a set is written in parts. */
 enum { LX_LARGEST_COUNT = 65535, LX_LARGEST_SET_COUNT = 1000000 };
 enum { LX_DEEPEST_PATTERN = 200, LX_LONGEST_PATTERN = 1 << 20 };
+
+/* Adds, for LX_PCRE_UNICODE, an anchored pattern that finds what a search for this one does. */
+void lx_regex_write_sweep(const lx_regex_tree *tree, lx_buffer *out);
 
 /* Adds `{least,most}` or its short form. */
 void lx_regex_write_count(uint32_t least, uint32_t most, lx_buffer *out);

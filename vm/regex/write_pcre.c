@@ -172,3 +172,18 @@ void lx_regex_write_pcre(const lx_regex_tree *tree, lx_regex_anchor anchor, lx_p
     write_group(&writer, anchor == LX_REGEX_ANYWHERE ? "(?:" : "\\A(?:", tree->root);
     if (anchor == LX_REGEX_WHOLE) lx_buffer_add_string(out, "\\z");
 }
+
+void lx_regex_write_sweep(const lx_regex_tree *tree, lx_buffer *out) {
+    pcre_writer writer = {LX_PCRE_UNICODE, out};
+    lx_buffer_add_string(out, "\\G(?s:.*?)");
+    const lx_regex_node *first = tree->root;
+    while ((first->kind == LX_NODE_SEQUENCE || first->kind == LX_NODE_CAPTURE) && first->child != NULL)
+        first = first->child;
+    /* A match that starts with an endless run would start sooner if the character before were of that run. */
+    if (first->kind == LX_NODE_REPEAT && first->most == LX_UNBOUNDED && first->child->kind == LX_NODE_SET &&
+        !tree->has_references) {
+        write_group(&writer, "(?:\\G|(?<!", first->child);
+        lx_buffer_add_byte(out, ')');
+    }
+    write_group(&writer, "\\K(?:", tree->root);
+}

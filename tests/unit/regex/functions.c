@@ -9,6 +9,12 @@ Test(patterns, a_work_limit_fails_the_event) {
                    "{`x`:`aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!`}", "work limit");
 }
 
+Test(patterns, the_work_limit_spans_the_places_where_a_search_starts) {
+    expect_value_fails("regex_match(op_mul('a', 200000), '(?:a|b)*[cd]')", "work limit");
+    expect_value("regex_match(op_mul('a x', 70000), grok('%{DATA:a} x%{INT}'))", "false");
+    expect_value("regex_replace(op_add('é c-', op_mul('ab', 100000), 'c!'), '(?:a|b)*[cd]|', '.')", ".é. ..-..!.");
+}
+
 Test(patterns, long_values_stay_within_the_limits) {
     expect_value("regex_match(op_mul('ab', 200000), '(?:a|(b))*', full=True)", "true");
     expect_value("regex_match(op_mul('a', 70000), '(?:b|.{66000,70000})', full=True)", "true");
