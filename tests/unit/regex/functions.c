@@ -12,7 +12,8 @@ Test(patterns, a_work_limit_fails_the_event) {
 Test(patterns, the_work_limit_spans_the_places_where_a_search_starts) {
     expect_value_fails("regex_match(op_mul('a', 200000), '(?:a|b)*[cd]')", "work limit");
     expect_value("regex_match(op_mul('a x', 70000), grok('%{DATA:a} x%{INT}'))", "false");
-    expect_value("regex_replace(op_add('é c-', op_mul('ab', 100000), 'c!'), '(?:a|b)*[cd]|', '.')", ".é. ..-..!.");
+    expect_value("regex_replace(op_add('é c-', op_mul('ab', 100000), 'c!'), '(?:a|b)*[cd]|', '.')",
+                 ".é. ..-..!.");
 }
 
 Test(patterns, long_values_stay_within_the_limits) {
