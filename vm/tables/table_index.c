@@ -88,7 +88,9 @@ static bool adopt_arrangements(lx_table_index *index, lx_text list) {
     if (list.length == 0) return index->table->row_count == 0;
     index->arrangements = (const arrangement *)(const void *)list.bytes;
     for (size_t number = 0; number < index->arrangement_count; number++) {
-        if (index->arrangements[number].first_row >= index->table->row_count) return false;
+        arrangement next = index->arrangements[number];
+        if (next.first_row >= index->table->row_count) return false;
+        if (next.wildcards >> (index->column_count - 1) > 1) return false;
     }
     return true;
 }

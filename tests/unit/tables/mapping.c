@@ -73,12 +73,12 @@ Test(parse_csv, what_spreadsheets_export) {
 }
 
 Test(parse_csv, what_is_not_a_table) {
-    expect_value_fails("tab_to_dict(tab_parse_csv('a,b\\n7,\"bo'), 'a', 'b')", "line 2: either it is cut off");
-    expect_value_fails("tab_to_dict(tab_parse_csv(' \\n,,'), 'a', 'b')", "no column names");
-    expect_value_fails("tab_to_dict(tab_parse_csv('a,b\\r\\n\"\\r\\n\",2\\r\\n1,2,3'), 'a', 'b')",
-                       "line 4 has 3 cells");
-    expect_value_fails("tab_to_dict(tab_parse_csv(b'a,b\\n1,caf\\xE9'), 'a', 'b')", "line 2 of the table is not UTF-8");
-    expect_value_fails("tab_to_dict(tab_parse_csv('a,b', sep=',,'), 'a', 'b')", "one character");
+    const char *rule = "e_table_map(tab_parse_csv(v('t')), 'a', 'b')";
+    expect_failure(rule, "{`t`:`a,b\\n7,\\`bo`}", "line 2: either it is cut off");
+    expect_failure(rule, "{`t`:` \\n,,`}", "no column names");
+    expect_failure(rule, "{`t`:`a,b\\r\\n\\`\\r\\n\\`,2\\r\\n1,2,3`}", "line 4 has 3 cells");
+    expect_refusal("e_table_map(tab_parse_csv(b'a,b\\n1,\\xE9'), 'a', 'b')", "line 2 of the table is not UTF-8");
+    expect_refusal("e_table_map(tab_parse_csv('a,b', sep=',,'), 'a', 'b')", "one character");
 }
 
 Test(hosted, lookups_are_refused_with_a_substitute) {

@@ -53,22 +53,25 @@ LX_INLINE lx_status write_value(lx_call *call, uint32_t row, lx_name output, lx_
 /* What the fields so far have shown of a row. */
 enum { HAS_FIELD = 1, HAS_MATCH = 2 };
 
-/* Each step gathers the rows for the next without a branch, since hits and misses come unpredictably. */
+/* `outcomes` is NULL when no row needs them. */
 static lx_status map_field(lx_call *call, const lx_value *arguments, lx_name field, const uint32_t *rows,
                            uint32_t count, uint32_t *outcomes) {
     const dict_map *map = call->prepared;
     lx_text keys[LX_PROBE_GROUP];
     uint32_t positions[LX_PROBE_GROUP], entries[LX_PROBE_GROUP], key_count = 0, hit_count = 0;
     for (uint32_t position = 0; position < count; position++) {
-        if (lx_row_get(call->batch, rows[position], field, &keys[key_count]) != LX_OK) return LX_OUT_OF_MEMORY;
-        positions[key_count] = position;
-        key_count += keys[key_count].bytes != NULL;
+        lx_field *found = lx_row_find(call->batch, rows[position], field);
+        if (found == NULL) continue;
+        if (lx_field_text(call->batch, found, &keys[key_count]) != LX_OK) return LX_OUT_OF_MEMORY;
+        positions[key_count++] = position;
     }
+    if (key_count == 0) return LX_OK;
     lx_status status = lx_dict_index_find(map->index, keys, key_count, call->arena, entries);
     if (status != LX_OK) return status;
+    /* Hits and misses come unpredictably, so the hits are gathered without a branch. */
     for (uint32_t number = 0, fallback = map->fallback; number < key_count; number++) {
         uint32_t entry = entries[number] == LX_ABSENT ? fallback : entries[number], is_hit = entry != LX_ABSENT;
-        outcomes[positions[number]] |= HAS_FIELD | is_hit * HAS_MATCH;
+        if (outcomes != NULL) outcomes[positions[number]] |= HAS_FIELD | is_hit * HAS_MATCH;
         entries[hit_count] = entry;
         positions[hit_count] = positions[number];
         hit_count += is_hit;
@@ -83,13 +86,14 @@ static lx_status map_field(lx_call *call, const lx_value *arguments, lx_name fie
 
 static lx_status map_group(lx_call *call, const lx_value *arguments, const uint32_t *rows, uint32_t count) {
     const dict_map *map = call->prepared;
+    bool has_missing = !lx_operand_is_none(call->operands[MISSING]);
     uint32_t outcomes[LX_PROBE_GROUP];
-    memset(outcomes, 0, count * sizeof *outcomes);
+    if (has_missing) memset(outcomes, 0, count * sizeof *outcomes);
     lx_status status = LX_OK;
     for (uint32_t field = 0; field < map->field_count && status == LX_OK; field++) {
-        status = map_field(call, arguments, call->names[field], rows, count, outcomes);
+        status = map_field(call, arguments, call->names[field], rows, count, has_missing ? outcomes : NULL);
     }
-    if (lx_operand_is_none(call->operands[MISSING])) return status;
+    if (!has_missing) return status;
     for (uint32_t position = 0; position < count && status == LX_OK; position++) {
         if (outcomes[position] != HAS_FIELD) continue;
         status = write_value(call, rows[position], lx_name_of(arguments[OUTPUT]),
