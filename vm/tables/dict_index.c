@@ -44,12 +44,15 @@ static lx_status read_folded(const void *source, uint32_t first, uint32_t count,
 
 /* False for a key that is empty or too long, or whose case cannot be folded as ASCII. */
 LX_INLINE bool shorten(lx_text text, bool ignores_case, short_key *key) {
-    static const char masks[2 * LX_CHUNK_SIZE] = "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF";
+    static const char masks[2 * LX_CHUNK_SIZE] =
+        "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF";
     if (text.length - 1 >= LX_CHUNK_SIZE - 1) return false;
-    lx_chunk chunk = simde_mm_and_si128(lx_chunk_at(text, 0), lx_chunk_load(masks + LX_CHUNK_SIZE - text.length));
+    lx_chunk chunk =
+        simde_mm_and_si128(lx_chunk_at(text, 0), lx_chunk_load(masks + LX_CHUNK_SIZE - text.length));
     if (ignores_case) {
         if (lx_chunk_bits(chunk) != 0) return false;
-        chunk = simde_mm_or_si128(chunk, simde_mm_and_si128(lx_chunk_within(chunk, 'A', 'Z'), lx_chunk_of(0x20)));
+        chunk =
+            simde_mm_or_si128(chunk, simde_mm_and_si128(lx_chunk_within(chunk, 'A', 'Z'), lx_chunk_of(0x20)));
     }
     key->low = (uint64_t)simde_mm_cvtsi128_si64(chunk);
     key->high = (uint64_t)simde_mm_cvtsi128_si64(simde_mm_unpackhi_epi64(chunk, chunk)) | text.length << 56;
@@ -96,8 +99,8 @@ lx_status lx_dict_index_prepare(lx_preparation *preparation, lx_value dict, bool
     fresh->ignores_case = ignores_case;
     lx_status status = LX_OK;
     if (ignores_case) {
-        status =
-            lx_perfect_hash_prepare(preparation, (lx_key_set){&dict, read_folded, dict.length}, &fresh->folded);
+        status = lx_perfect_hash_prepare(preparation, (lx_key_set){&dict, read_folded, dict.length},
+                                         &fresh->folded);
         fresh->has_case_twins = fresh->folded.shape.distinct_count < dict.length;
     }
     if (status == LX_OK && (!ignores_case || fresh->has_case_twins)) {
@@ -130,8 +133,8 @@ static lx_status find_in(const lx_dict_index *index, bool is_folded, const lx_te
     return LX_OK;
 }
 
-static lx_status find_by_hash(const lx_dict_index *index, const lx_text *keys, size_t count, lx_arena *scratch,
-                              uint32_t *entries) {
+static lx_status find_by_hash(const lx_dict_index *index, const lx_text *keys, size_t count,
+                              lx_arena *scratch, uint32_t *entries) {
     if (count == 0) return LX_OK;
     for (size_t position = 0; position < count; position++) entries[position] = LX_ABSENT;
     if (index->ignores_case) {

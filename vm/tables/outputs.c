@@ -19,9 +19,9 @@ static lx_status prepare_fields(lx_preparation *preparation, const lx_table *tab
     for (uint32_t index = 0; index < list.length; index++) {
         lx_text pair[2];
         if (!lx_read_name_pair(list.items[index], pair)) {
-            return lx_fail(preparation->error, LX_INVALID, "%s must be a name, or a list of names and %s pairs",
-                           is_key ? "field" : "output_fields",
-                           is_key ? "(event_field, column)" : "(column, new_field)");
+            return lx_fail(
+                preparation->error, LX_INVALID, "%s must be a name, or a list of names and %s pairs",
+                is_key ? "field" : "output_fields", is_key ? "(event_field, column)" : "(column, new_field)");
         }
         lx_status status = lx_table_find_column(table, pair[is_key], &columns[index], preparation->error);
         if (status != LX_OK) return status;

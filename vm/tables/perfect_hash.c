@@ -103,7 +103,8 @@ static lx_status sort_into_buckets(builder *build) {
 static lx_status expect_equal_keys(builder *build, uint32_t first, uint32_t second) {
     lx_text keys[2];
     lx_status status = build->keys.read(build->keys.source, first, 1, build->key_scratch, &keys[0]);
-    if (status == LX_OK) status = build->keys.read(build->keys.source, second, 1, build->key_scratch, &keys[1]);
+    if (status == LX_OK)
+        status = build->keys.read(build->keys.source, second, 1, build->key_scratch, &keys[1]);
     if (status == LX_OK && !lx_text_equal(keys[0], keys[1])) status = LX_FAILED;
     release_keys(build);
     return status;

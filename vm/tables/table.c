@@ -223,7 +223,8 @@ LX_COLD static lx_status fail_no_column(const lx_table *table, lx_text name, boo
     lx_error_set(error, "the table has no column ");
     lx_error_append_value(error, name);
     if (has_title) {
-        lx_error_append(error, ", but a later row has that name: remove the title row above the column names");
+        lx_error_append(error,
+                        ", but a later row has that name: remove the title row above the column names");
     }
     lx_error_append(error, "; its columns are ");
     for (uint32_t column = 0; column < LX_MIN(table->column_count, LISTED_COLUMNS); column++) {

@@ -55,7 +55,8 @@ static bool read_image(lx_text frozen, lx_table *table) {
     *table = (lx_table){head.column_count, head.row_count, head.ignores_case != 0,
                         .end_size = (uint8_t)head.end_size};
     size_t layout_size;
-    if (__builtin_mul_overflow((size_t)head.row_count + 1, lx_table_stride(table), &layout_size)) return false;
+    if (__builtin_mul_overflow((size_t)head.row_count + 1, lx_table_stride(table), &layout_size))
+        return false;
     size_t texts = sizeof head + layout_size, copied = texts + head.borrowed_length;
     if (layout_size > LX_LARGEST_TABLE || copied + head.copied_length > frozen.length) return false;
     table->layout = lx_text_slice(frozen, sizeof head, texts);

@@ -19,7 +19,8 @@ struct lx_table_index {
 };
 
 /* One key of several parts. The byte between them is never part of UTF-8. */
-static lx_status join(const lx_text *parts, size_t count, uint64_t wildcards, lx_arena *scratch, lx_text *key) {
+static lx_status join(const lx_text *parts, size_t count, uint64_t wildcards, lx_arena *scratch,
+                      lx_text *key) {
     size_t room = 0;
     for (size_t index = 0; index < count; index++) room += parts[index].length + 2;
     char *bytes = lx_arena_allocate(scratch, room), *end = bytes;
@@ -54,7 +55,8 @@ static lx_status read_keys(const void *source, uint32_t first, uint32_t count, l
 static uint64_t wildcards_of(const lx_table_index *index, uint32_t row) {
     uint64_t wildcards = 0;
     for (uint32_t part = 0; part < index->column_count; part++) {
-        wildcards |= (uint64_t)lx_key_is_wildcard(lx_table_cell(index->table, row, index->columns[part])) << part;
+        wildcards |= (uint64_t)lx_key_is_wildcard(lx_table_cell(index->table, row, index->columns[part]))
+                     << part;
     }
     return wildcards;
 }
@@ -112,7 +114,8 @@ lx_status lx_table_index_prepare(lx_preparation *preparation, const lx_table *ta
         adopt_arrangements(fresh, list);
     }
     if (lx_prepare_is_storing(preparation)) lx_prepare_store(preparation, list);
-    return lx_perfect_hash_prepare(preparation, (lx_key_set){fresh, read_keys, table->row_count}, &fresh->hash);
+    return lx_perfect_hash_prepare(preparation, (lx_key_set){fresh, read_keys, table->row_count},
+                                   &fresh->hash);
 }
 
 /* Lowers `*best` to `row` if that has `values` wherever it has no `*`. */
@@ -158,8 +161,8 @@ static lx_status find_arranged(const lx_table_index *index, uint64_t wildcards, 
     lx_status status = LX_OK;
     for (uint32_t number = 0; number < hopeful_count && status == LX_OK; number++) {
         size_t position = hopeful[number];
-        status =
-            consider(index, candidates[position], values + position * width, wildcards, scratch, &rows[position]);
+        status = consider(index, candidates[position], values + position * width, wildcards, scratch,
+                          &rows[position]);
     }
     return status;
 }

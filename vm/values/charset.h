@@ -10,7 +10,7 @@ enum { LX_LONGEST_CHARSET_NAME = 31 };
 typedef enum lx_charset_errors {
     LX_CHARSET_STRICT,
     LX_CHARSET_IGNORE,
-    LX_CHARSET_REPLACE, /* "?" when encoding, U+FFFD when decoding */
+    LX_CHARSET_REPLACE,   /* "?" when encoding, U+FFFD when decoding */
     LX_CHARSET_REFERENCE, /* "&#233;" when encoding; as strict when decoding */
     LX_CHARSET_MARK /* only when decoding: the byte 0xFF, which is never UTF-8, and the bad bytes in hex */
 } lx_charset_errors;

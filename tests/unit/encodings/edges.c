@@ -40,12 +40,13 @@ Test(aes, known_answers_while_the_mode_changes) {
 }
 
 Test(aes, no_event_affects_the_next) {
-    expect_output("e_set('r', aes_encrypt('abc', str_ljust(v('k'), 16), v('m'), iv=" IV "))\n"
-                  "e_set('s', aes_encrypt(v('m'), " KEY ", 'ECB'))\n"
-                  "e_set('r', aes_decrypt(v('r'), str_ljust(v('k'), 16), v('m'), iv=" IV "))\n"
-                  "e_set('s', aes_decrypt(v('s'), " KEY ", 'ECB')); e_keep_fields('r|s')",
-                  "{`k`:1,`m`:`CTR`}\n{`k`:1,`m`:`CTR`}\n{`k`:2,`m`:`CTR`}\n{`k`:2,`m`:`CBC`}",
-                  "{`r`:`abc`,`s`:`CTR`}\n{`r`:`abc`,`s`:`CTR`}\n{`r`:`abc`,`s`:`CTR`}\n{`r`:`abc`,`s`:`CBC`}");
+    expect_output(
+        "e_set('r', aes_encrypt('abc', str_ljust(v('k'), 16), v('m'), iv=" IV "))\n"
+        "e_set('s', aes_encrypt(v('m'), " KEY ", 'ECB'))\n"
+        "e_set('r', aes_decrypt(v('r'), str_ljust(v('k'), 16), v('m'), iv=" IV "))\n"
+        "e_set('s', aes_decrypt(v('s'), " KEY ", 'ECB')); e_keep_fields('r|s')",
+        "{`k`:1,`m`:`CTR`}\n{`k`:1,`m`:`CTR`}\n{`k`:2,`m`:`CTR`}\n{`k`:2,`m`:`CBC`}",
+        "{`r`:`abc`,`s`:`CTR`}\n{`r`:`abc`,`s`:`CTR`}\n{`r`:`abc`,`s`:`CTR`}\n{`r`:`abc`,`s`:`CBC`}");
     expect_output("e_set('r', aes_encrypt('abc', v('k'), v('m'), iv='fedcba9876543210')); e_keep_fields('r')",
                   "{`k`:`0123456789abcdef`,`m`:`CTR`}\n{`k`:`0123456789abcdef`,`m`:`CTR`}",
                   "{`r`:`6a29b5`}\n{`r`:`6a29b5`}");
@@ -54,7 +55,8 @@ Test(aes, no_event_affects_the_next) {
 Test(aes, padding) {
     expect_value("aes_decrypt(aes_encrypt('', " KEY ", 'ECB', 'x923', 32), " KEY ", 'ECB', 'x923')", "");
     expect_value("aes_decrypt(aes_encrypt('a', " KEY ", 'ECB', 'iso7816'), " KEY ", 'ECB', 'iso7816')", "a");
-    expect_value_fails("aes_decrypt(aes_encrypt('a', " KEY ", 'ECB', 'x923'), " KEY ", 'ECB')", "wrong padding");
+    expect_value_fails("aes_decrypt(aes_encrypt('a', " KEY ", 'ECB', 'x923'), " KEY ", 'ECB')",
+                       "wrong padding");
     expect_value_fails("aes_decrypt('', " KEY ", 'ECB')", "wrong padding");
     expect_value_fails("aes_encrypt('a', " KEY ", 'ECB', pad_block=8)", "multiple of 16");
 }

@@ -7,8 +7,8 @@
 Test(delimited, counts_that_differ) {
     expect_output("e_csv('s', 'a, b'); e_drop_fields('s')", "{`s`:`1`}\n{`s`:`1,2,3`}\n{`s`:``}\n{}",
                   "{`a`:`1`}\n{`a`:`1`,`b`:`2`}\n{}\n{}");
-    expect_output("e_psv('s', ['a', 'b'], restrict=True); e_drop_fields('s')", "{`s`:`1|2|`}\n{`s`:`1|2\\n3|4`}",
-                  "{}\n{`a`:`1`,`b`:`2`}");
+    expect_output("e_psv('s', ['a', 'b'], restrict=True); e_drop_fields('s')",
+                  "{`s`:`1|2|`}\n{`s`:`1|2\\n3|4`}", "{}\n{`a`:`1`,`b`:`2`}");
 }
 
 Test(delimited, the_source_is_read_before_any_write) {
@@ -21,24 +21,26 @@ Test(delimited, names_may_come_from_the_event) {
 }
 
 Test(anchor, stars_take_the_shortest_run) {
-    expect_output("e_anchor('s', '<*>**:*', 'a,b,*,d'); e_drop_fields('s')", "{`s`:`x<1>2>:3:\\n4`}\n{`s`:`<1>`}",
-                  "{`a`:`1`,`b`:``,`d`:`3:\\n4`}\n{}");
+    expect_output("e_anchor('s', '<*>**:*', 'a,b,*,d'); e_drop_fields('s')",
+                  "{`s`:`x<1>2>:3:\\n4`}\n{`s`:`<1>`}", "{`a`:`1`,`b`:``,`d`:`3:\\n4`}\n{}");
     expect_output("e_anchor('s', '*-*', 'a', restrict=True)", "{`s`:`1-2`}", "{`s`:`1-2`}");
 }
 
 Test(syslog, only_a_priority_is_described) {
-    expect_output("e_syslogrfc('p', 'SYSLOGRFC3164', {'_facilitylabel_': 'f'}); e_keep_fields('f|_severity_')",
-                  "{`p`:191}\n{`p`:`000`}\n{`p`:192}\n{`p`:`-1`}\n{`p`:``}\n{`p`:4294967296}",
-                  "{`_severity_`:`7`,`f`:`local use 7 (local7)`}\n{`_severity_`:`0`,`f`:`kernel messages`}\n"
-                  "{}\n{}\n{}\n{}");
+    expect_output(
+        "e_syslogrfc('p', 'SYSLOGRFC3164', {'_facilitylabel_': 'f'}); e_keep_fields('f|_severity_')",
+        "{`p`:191}\n{`p`:`000`}\n{`p`:192}\n{`p`:`-1`}\n{`p`:``}\n{`p`:4294967296}",
+        "{`_severity_`:`7`,`f`:`local use 7 (local7)`}\n{`_severity_`:`0`,`f`:`kernel messages`}\n"
+        "{}\n{}\n{}\n{}");
     expect_refusal("e_syslogrfc('p', 'RFC1')", "SYSLOGRFC5424");
 }
 
 Test(metric, each_name_becomes_a_sample_with_sorted_labels) {
-    expect_output("e_to_metric(['x', 'gone', ('y', 'why')], ['z', ('x', 'a'), 'gone']); e_drop_fields('__t.*')",
-                  "{`x`:1,`y`:` 2.50`,`z`:``}\n{`z`:1}",
-                  "{`__name__`:`x`,`__value__`:`1.0`,`__labels__`:`a#$#1|z#$#`}\n"
-                  "{`__name__`:`why`,`__value__`:`2.5`,`__labels__`:`a#$#1|z#$#`}");
+    expect_output(
+        "e_to_metric(['x', 'gone', ('y', 'why')], ['z', ('x', 'a'), 'gone']); e_drop_fields('__t.*')",
+        "{`x`:1,`y`:` 2.50`,`z`:``}\n{`z`:1}",
+        "{`__name__`:`x`,`__value__`:`1.0`,`__labels__`:`a#$#1|z#$#`}\n"
+        "{`__name__`:`why`,`__value__`:`2.5`,`__labels__`:`a#$#1|z#$#`}");
     expect_failure("e_to_metric('x')", "{`x`:`inf`}", "not a number");
     expect_failure("e_to_metric('x', 'y', ignore_none_labels=False)", "{`x`:1}", "lacks a field");
 }

@@ -24,7 +24,8 @@ static void expect_records(const char *text, const char *separator, const char *
     lx_arena arena = {0};
     lx_error error = {0};
     lx_csv_dialect dialect;
-    cr_assert_eq(lx_csv_dialect_parse(lx_text_of(separator), lx_text_of(quote), true, &dialect, &error), LX_OK);
+    cr_assert_eq(lx_csv_dialect_parse(lx_text_of(separator), lx_text_of(quote), true, &dialect, &error),
+                 LX_OK);
     lx_text found = describe(lx_text_of(text), dialect, LX_SIMD_BASELINE, &arena);
     cr_expect(lx_text_is(found, expected), "%s gave %.*s", text, LX_PRINT(found));
     lx_arena_free(&arena);
@@ -43,7 +44,8 @@ Test(csv, symbols_that_share_a_first_byte_with_other_characters) {
 }
 
 static lx_text random_csv(uint64_t *state, lx_arena *arena) {
-    static const char *const pieces[] = {",", ",", "\"", "\"\"", " ", "\n", "\r\n", "\r", "a", "long cell", "日"};
+    static const char *const pieces[] = {",",    ",",  "\"", "\"\"",      " ", "\n",
+                                         "\r\n", "\r", "a",  "long cell", "日"};
     lx_buffer text = {.arena = arena};
     for (size_t count = random_below(state, 120); count > 0; count--) {
         lx_buffer_add_string(&text, pieces[random_below(state, LX_COUNT(pieces))]);
@@ -57,7 +59,8 @@ static size_t complete_by_reading(lx_text text, lx_csv_dialect dialect, lx_arena
     for (lx_csv_record record = {0}; lx_csv_has_more(&reader);) {
         cr_assert_eq(lx_csv_read(&reader, &record), LX_OK);
         bool has_end = record.text.bytes + record.text.length < text.bytes + reader.offset;
-        if (has_end && (lx_csv_has_more(&reader) || text.bytes[text.length - 1] != '\r')) complete = reader.offset;
+        if (has_end && (lx_csv_has_more(&reader) || text.bytes[text.length - 1] != '\r'))
+            complete = reader.offset;
     }
     return complete;
 }
@@ -86,7 +89,8 @@ Test(csv, a_written_cell_reads_back) {
         lx_csv_write_cell(&written, cell, ',');
         lx_buffer_add_string(&written, ",end");
         lx_buffer_print(&expected, "[%.*s][end]/", LX_PRINT(cell));
-        lx_text found = describe(lx_buffer_text(&written), lx_csv_dialect_of(',', true), LX_SIMD_NONE, &arena);
+        lx_text found =
+            describe(lx_buffer_text(&written), lx_csv_dialect_of(',', true), LX_SIMD_NONE, &arena);
         cr_assert(lx_text_equal(found, lx_buffer_text(&expected)));
     }
     lx_arena_free(&arena);

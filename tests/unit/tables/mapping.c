@@ -16,9 +16,10 @@ Test(dict_map, case_is_folded_beyond_ascii) {
 }
 
 Test(dict_map, short_keys_differ_by_length_and_by_their_last_byte) {
-    expect_output("e_dict_map({'a': 1, '123456789012345': 2}, 'k', 'r', missing='-'); e_drop_fields('k')",
-                  "{`k`:`a\\u0000`}\n{`k`:`123456789012345`}\n{`k`:`123456789012346`}\n{`k`:`1234567890123456`}",
-                  "{`r`:`-`}\n{`r`:`2`}\n{`r`:`-`}\n{`r`:`-`}");
+    expect_output(
+        "e_dict_map({'a': 1, '123456789012345': 2}, 'k', 'r', missing='-'); e_drop_fields('k')",
+        "{`k`:`a\\u0000`}\n{`k`:`123456789012345`}\n{`k`:`123456789012346`}\n{`k`:`1234567890123456`}",
+        "{`r`:`-`}\n{`r`:`2`}\n{`r`:`-`}\n{`r`:`-`}");
 }
 
 Test(dict_map, several_fields_and_missing) {
@@ -77,7 +78,8 @@ Test(parse_csv, what_is_not_a_table) {
     expect_failure(rule, "{`t`:`a,b\\n7,\\`bo`}", "line 2: either it is cut off");
     expect_failure(rule, "{`t`:` \\n,,`}", "no column names");
     expect_failure(rule, "{`t`:`a,b\\r\\n\\`\\r\\n\\`,2\\r\\n1,2,3`}", "line 4 has 3 cells");
-    expect_refusal("e_table_map(tab_parse_csv(b'a,b\\n1,\\xE9'), 'a', 'b')", "line 2 of the table is not UTF-8");
+    expect_refusal("e_table_map(tab_parse_csv(b'a,b\\n1,\\xE9'), 'a', 'b')",
+                   "line 2 of the table is not UTF-8");
     expect_refusal("e_table_map(tab_parse_csv('a,b', sep=',,'), 'a', 'b')", "one character");
 }
 

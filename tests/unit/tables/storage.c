@@ -45,7 +45,8 @@ static bool holds_only_valid_text(const lx_table *table, lx_text image) {
     for (uint32_t row = 0; row < table->row_count; row++) {
         for (uint32_t column = 0; column < table->column_count; column++) {
             lx_text cell = lx_table_cell(table, row, column);
-            if (cell.bytes < image.bytes || cell.bytes + cell.length > image.bytes + image.length) return false;
+            if (cell.bytes < image.bytes || cell.bytes + cell.length > image.bytes + image.length)
+                return false;
             if (!lx_utf8_is_valid(cell)) return false;
         }
     }
@@ -73,11 +74,13 @@ Test(storage, a_damaged_table_is_refused_or_harmless) {
 static lx_text numbered_rows(uint32_t count, uint32_t distinct, lx_arena *arena) {
     lx_buffer csv = {.arena = arena};
     lx_buffer_add_string(&csv, "key,value\n");
-    for (uint32_t row = 0; row < count; row++) lx_buffer_print(&csv, "K%u,value of row %u\n", row % distinct, row);
+    for (uint32_t row = 0; row < count; row++)
+        lx_buffer_print(&csv, "K%u,value of row %u\n", row % distinct, row);
     return lx_buffer_text(&csv);
 }
 
-static const lx_table_index *index_of(const lx_table *table, lx_text stored, lx_buffer *storage, lx_arena *arena) {
+static const lx_table_index *index_of(const lx_table *table, lx_text stored, lx_buffer *storage,
+                                      lx_arena *arena) {
     static const uint32_t first_column = 0;
     lx_error error = {0};
     lx_preparation preparation = {.arena = arena, .error = &error, .stored = stored, .storage = storage};

@@ -1,4 +1,5 @@
-/* AES, through OpenSSL. A thread keeps its context, and sets the cipher and key again only when they change. */
+/* AES, through OpenSSL. A thread keeps its context, and sets the cipher and key again only when they change.
+ */
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 #include <stdio.h>
@@ -28,7 +29,8 @@ static lx_status read_settings(lx_call *call, const lx_value *arguments, lx_valu
     lx_status status = lx_bytes_of(call, arguments[1], &given->key);
     if (status == LX_OK) status = lx_choose(call, "mode", arguments[2], modes, &given->mode);
     if (status == LX_OK) status = lx_choose(call, "pad_style", arguments[3], styles, &given->style);
-    if (status == LX_OK && given->mode != ECB && iv.type != LX_NONE) status = lx_bytes_of(call, iv, &given->iv);
+    if (status == LX_OK && given->mode != ECB && iv.type != LX_NONE)
+        status = lx_bytes_of(call, iv, &given->iv);
     if (status != LX_OK) return status;
     if (given->key.length != 16 && given->key.length != 24 && given->key.length != 32) {
         return lx_fail(call->error, LX_FAILED, "the key must have 16, 24 or 32 bytes");
@@ -63,10 +65,10 @@ static bool start_cipher(cipher *self, const settings *given, int encrypts) {
         if (algorithm == NULL) return false;
     }
     bool keeps_key = algorithm == NULL && CRYPTO_memcmp(self->key, given->key.bytes, given->key.length) == 0;
-    bool is_started =
-        EVP_CipherInit_ex2(self->context, algorithm, keeps_key ? NULL : (const unsigned char *)given->key.bytes,
-                           (const unsigned char *)given->iv.bytes, encrypts, NULL) == 1 &&
-        (algorithm == NULL || EVP_CIPHER_CTX_set_padding(self->context, 0) == 1);
+    bool is_started = EVP_CipherInit_ex2(self->context, algorithm,
+                                         keeps_key ? NULL : (const unsigned char *)given->key.bytes,
+                                         (const unsigned char *)given->iv.bytes, encrypts, NULL) == 1 &&
+                      (algorithm == NULL || EVP_CIPHER_CTX_set_padding(self->context, 0) == 1);
     EVP_CIPHER_free(algorithm);
     self->mode = given->mode;
     self->key_length = is_started ? given->key.length : 0;
@@ -79,9 +81,10 @@ static lx_status transform(lx_call *call, const settings *given, bool encrypts, 
     if (data->failed) return LX_OUT_OF_MEMORY;
     if (data->length > LX_LONGEST_VALUE) return lx_fail(call->error, LX_FAILED, "the result passes 2 GiB");
     if (given->mode <= ECB && data->length % BLOCK != 0) {
-        return lx_fail(call->error, LX_FAILED, "%s",
-                       encrypts ? "the padded data is not whole 16-byte blocks; pad_block should be a multiple of 16"
-                                : "the encrypted data is not whole 16-byte blocks");
+        return lx_fail(
+            call->error, LX_FAILED, "%s",
+            encrypts ? "the padded data is not whole 16-byte blocks; pad_block should be a multiple of 16"
+                     : "the encrypted data is not whole 16-byte blocks");
     }
     cipher *self = cipher_of(call);
     if (self == NULL) return LX_OUT_OF_MEMORY;
@@ -95,7 +98,8 @@ static lx_status transform(lx_call *call, const settings *given, bool encrypts, 
 }
 
 static lx_status pad(lx_call *call, size_t style, int64_t block, lx_buffer *data) {
-    if (block < 1 || block > LONGEST_PADDING) return lx_fail(call->error, LX_FAILED, "pad_block must be from 1 to 255");
+    if (block < 1 || block > LONGEST_PADDING)
+        return lx_fail(call->error, LX_FAILED, "pad_block must be from 1 to 255");
     size_t count = (size_t)block - data->length % (size_t)block;
     char *padding = lx_buffer_reserve(data, count);
     if (padding == NULL) return LX_OUT_OF_MEMORY;
@@ -132,7 +136,8 @@ static lx_status encrypt_value(lx_call *call, const lx_value *arguments, lx_valu
     if (status != LX_OK) return status;
     unsigned char drawn[BLOCK];
     if (given.mode != ECB && given.iv.bytes == NULL) {
-        if (RAND_bytes(drawn, BLOCK) != 1) return lx_fail(call->error, LX_FAILED, "OpenSSL has no random bytes");
+        if (RAND_bytes(drawn, BLOCK) != 1)
+            return lx_fail(call->error, LX_FAILED, "OpenSSL has no random bytes");
         given.iv = (lx_text){(const char *)drawn, BLOCK};
     }
     lx_buffer data = {.arena = call->arena};
@@ -140,19 +145,21 @@ static lx_status encrypt_value(lx_call *call, const lx_value *arguments, lx_valu
     lx_buffer_add_text(&data, input);
     if (given.mode <= ECB) status = pad(call, given.style, arguments[PAD_BLOCK].integer, &data);
     if (status == LX_OK) status = transform(call, &given, true, &data);
-    return status == LX_OK ? lx_write_formatted(call, lx_buffer_text(&data), arguments[OUTPUT_FORMAT], result) : status;
+    return status == LX_OK ? lx_write_formatted(call, lx_buffer_text(&data), arguments[OUTPUT_FORMAT], result)
+                           : status;
 }
 
-LX_FUNCTION(aes_encrypt, encrypt_value,
-            (LX_TAKES_ANY_SUBJECT, LX_TAKES_ANY, LX_TAKES_TEXT, LX_TAKES_TEXT, LX_TAKES_INTEGER, LX_TAKES_TEXT,
-             LX_TAKES_TEXT, LX_TAKES_TEXT, LX_TAKES_ANY),
-            .signature = "(data, key, mode='CBC', pad_style='pkcs7', pad_block=16, input_format='raw', "
-                         "input_encoding='utf-8', output_format='hex', iv=None)",
-            .flags = LX_VOLATILE,
-            .summary = "Encrypts with a key of 16, 24 or 32 bytes in the mode CBC, ECB, CFB, OFB or CTR; the first "
-                       "two pad, in the style pkcs7, x923 or iso7816. All but ECB take a 16-byte `iv`. Without "
-                       "one a random one is drawn and not revealed, so the result cannot be fully decrypted.",
-            .example = {"aes_encrypt('abc', '0123456789abcdef', mode='CTR', iv='fedcba9876543210')", "6a29b5"});
+LX_FUNCTION(
+    aes_encrypt, encrypt_value,
+    (LX_TAKES_ANY_SUBJECT, LX_TAKES_ANY, LX_TAKES_TEXT, LX_TAKES_TEXT, LX_TAKES_INTEGER, LX_TAKES_TEXT,
+     LX_TAKES_TEXT, LX_TAKES_TEXT, LX_TAKES_ANY),
+    .signature = "(data, key, mode='CBC', pad_style='pkcs7', pad_block=16, input_format='raw', "
+                 "input_encoding='utf-8', output_format='hex', iv=None)",
+    .flags = LX_VOLATILE,
+    .summary = "Encrypts with a key of 16, 24 or 32 bytes in the mode CBC, ECB, CFB, OFB or CTR; the first "
+               "two pad, in the style pkcs7, x923 or iso7816. All but ECB take a 16-byte `iv`. Without "
+               "one a random one is drawn and not revealed, so the result cannot be fully decrypted.",
+    .example = {"aes_encrypt('abc', '0123456789abcdef', mode='CTR', iv='fedcba9876543210')", "6a29b5"});
 
 static lx_status decrypt_value(lx_call *call, const lx_value *arguments, lx_value *result) {
     enum { DATA, INPUT_FORMAT = 4, CHARSET, OUTPUT_FORMAT, IV, OUTPUT_CHARSET };
@@ -171,19 +178,22 @@ static lx_status decrypt_value(lx_call *call, const lx_value *arguments, lx_valu
     if (status != LX_OK) return status;
     if (given.mode <= ECB) {
         size_t padding = padding_length(given.style, lx_buffer_text(&data));
-        if (padding == 0) return lx_fail(call->error, LX_FAILED, "wrong padding; check key, iv and pad_style");
+        if (padding == 0)
+            return lx_fail(call->error, LX_FAILED, "wrong padding; check key, iv and pad_style");
         data.length -= padding;
     }
     status = lx_write_formatted(call, lx_buffer_text(&data), arguments[OUTPUT_FORMAT], result);
-    if (status != LX_OK || result->type != LX_BYTES || arguments[OUTPUT_CHARSET].type == LX_NONE) return status;
+    if (status != LX_OK || result->type != LX_BYTES || arguments[OUTPUT_CHARSET].type == LX_NONE)
+        return status;
     return lx_decode_bytes(call, lx_buffer_text(&data), arguments[OUTPUT_CHARSET], LX_CHARSET_STRICT, result);
 }
 
-LX_FUNCTION(aes_decrypt, decrypt_value,
-            (LX_TAKES_ANY_SUBJECT, LX_TAKES_ANY, LX_TAKES_TEXT, LX_TAKES_TEXT, LX_TAKES_TEXT, LX_TAKES_TEXT,
-             LX_TAKES_TEXT, LX_TAKES_ANY, LX_TAKES_TEXT_OR_NONE),
-            .signature = "(data, key, mode='CBC', pad_style='pkcs7', input_format='hex', input_encoding='utf-8', "
-                         "output_format='raw', iv=None, output_encoding=None)",
-            .summary = "Reverses `aes_encrypt`, giving bytes, or text if `output_encoding` is set. Wrong padding, a "
-                       "partial block and, outside ECB, a missing `iv` are errors.",
-            .example = {"aes_decrypt('6a29b5', '0123456789abcdef', mode='CTR', iv='fedcba9876543210')", "abc"});
+LX_FUNCTION(
+    aes_decrypt, decrypt_value,
+    (LX_TAKES_ANY_SUBJECT, LX_TAKES_ANY, LX_TAKES_TEXT, LX_TAKES_TEXT, LX_TAKES_TEXT, LX_TAKES_TEXT,
+     LX_TAKES_TEXT, LX_TAKES_ANY, LX_TAKES_TEXT_OR_NONE),
+    .signature = "(data, key, mode='CBC', pad_style='pkcs7', input_format='hex', input_encoding='utf-8', "
+                 "output_format='raw', iv=None, output_encoding=None)",
+    .summary = "Reverses `aes_encrypt`, giving bytes, or text if `output_encoding` is set. Wrong padding, a "
+               "partial block and, outside ECB, a missing `iv` are errors.",
+    .example = {"aes_decrypt('6a29b5', '0123456789abcdef', mode='CTR', iv='fedcba9876543210')", "abc"});

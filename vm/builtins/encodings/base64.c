@@ -22,7 +22,7 @@ lx_status lx_base64_encode(lx_call *call, lx_text bytes, unsigned flags, lx_valu
 
 /* For each byte, its value as a digit, and above that the alphabets that have it. */
 enum { STANDARD = LX_BASE64_STANDARD << 6, URL = LX_BASE64_URL << 6, BOTH = STANDARD | URL };
-#define DIGIT(byte)                                    \
+#define DIGIT(byte)                                              \
     ((byte) >= 'A' && (byte) <= 'Z'   ? BOTH + (byte) - 'A'      \
      : (byte) >= 'a' && (byte) <= 'z' ? BOTH + (byte) - 'a' + 26 \
      : (byte) >= '0' && (byte) <= '9' ? BOTH + (byte) - '0' + 52 \
@@ -33,9 +33,9 @@ enum { STANDARD = LX_BASE64_STANDARD << 6, URL = LX_BASE64_URL << 6, BOTH = STAN
                                       : 0)
 #define DIGITS_4(byte) DIGIT(byte), DIGIT((byte) + 1), DIGIT((byte) + 2), DIGIT((byte) + 3)
 #define DIGITS_16(byte) DIGITS_4(byte), DIGITS_4((byte) + 4), DIGITS_4((byte) + 8), DIGITS_4((byte) + 12)
-static const uint16_t digits[256] = {
-    ['+'] = DIGIT('+'), ['-'] = DIGIT('-'), ['/'] = DIGIT('/'), DIGITS_16(48),
-    DIGITS_16(64),      DIGITS_16(80),      DIGITS_16(96),      DIGITS_16(112)};
+static const uint16_t digits[256] = {['+'] = DIGIT('+'), ['-'] = DIGIT('-'), ['/'] = DIGIT('/'),
+                                     DIGITS_16(48),      DIGITS_16(64),      DIGITS_16(80),
+                                     DIGITS_16(96),      DIGITS_16(112)};
 
 /* Decodes the leading groups of four that need no care, and gives how many there were. */
 static size_t decode_groups(lx_text text, unsigned alphabets, char *out) {
@@ -92,15 +92,17 @@ static inline lx_status encode(lx_call *call, const lx_value *arguments, lx_valu
 
 LX_FUNCTION(base64_encoding, encode, (LX_TAKES_ANY_SUBJECT, LX_TAKES_TEXT_OR_NONE),
             .signature = "(value, format=None)",
-            .summary = "Writes text or bytes as padded Base64 on one line. The format RFC3548, the default, uses "
-                       "`+` and `/`; RFC4648 uses `-` and `_`, which suit URLs.",
+            .summary =
+                "Writes text or bytes as padded Base64 on one line. The format RFC3548, the default, uses "
+                "`+` and `/`; RFC4648 uses `-` and `_`, which suit URLs.",
             .example = {"base64_encoding('lx?>')", "bHg/Pg=="});
 
 static inline lx_status decode(lx_call *call, const lx_value *arguments, lx_value *result) {
     size_t is_url;
     lx_text bytes;
     lx_status status = lx_choose(call, "format", arguments[1], formats, &is_url);
-    unsigned flags = LX_BASE64_STANDARD | LX_BASE64_LENIENT | (is_url ? LX_BASE64_URL | LX_BASE64_UNPADDED : 0);
+    unsigned flags =
+        LX_BASE64_STANDARD | LX_BASE64_LENIENT | (is_url ? LX_BASE64_URL | LX_BASE64_UNPADDED : 0);
     if (status == LX_OK) status = lx_bytes_of(call, arguments[0], &bytes);
     if (status == LX_OK) status = lx_base64_decode(call, bytes, flags, &bytes);
     if (status == LX_OK) *result = lx_utf8_is_valid(bytes) ? lx_string(bytes) : lx_bytes(bytes);
@@ -109,7 +111,8 @@ static inline lx_status decode(lx_call *call, const lx_value *arguments, lx_valu
 
 LX_FUNCTION(base64_decoding, decode, (LX_TAKES_ANY_SUBJECT, LX_TAKES_TEXT_OR_NONE),
             .signature = "(value, format=None)",
-            .summary = "Reads Base64, skipping other characters, and gives text if the result is UTF-8 and bytes "
-                       "if not. Missing padding is an error, except in the format RFC4648, which also takes `-` "
-                       "and `_`.",
+            .summary =
+                "Reads Base64, skipping other characters, and gives text if the result is UTF-8 and bytes "
+                "if not. Missing padding is an error, except in the format RFC4648, which also takes `-` "
+                "and `_`.",
             .example = {"base64_decoding('bHg_Pg', format='RFC4648')", "lx?>"});

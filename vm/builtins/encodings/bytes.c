@@ -59,7 +59,8 @@ static lx_status find_charset(lx_call *call, lx_text name, lx_charset **charset)
     return LX_OK;
 }
 
-lx_status lx_encode_text(lx_call *call, lx_text text, lx_value name, lx_charset_errors errors, lx_value *bytes) {
+lx_status lx_encode_text(lx_call *call, lx_text text, lx_value name, lx_charset_errors errors,
+                         lx_value *bytes) {
     *bytes = lx_bytes(text);
     if (lx_charset_is_utf8(lx_value_text(name))) return LX_OK;
     lx_charset *charset;
@@ -69,7 +70,8 @@ lx_status lx_encode_text(lx_call *call, lx_text text, lx_value name, lx_charset_
     return status == LX_OK ? lx_result_of(call, &out, LX_BYTES, bytes) : status;
 }
 
-lx_status lx_decode_bytes(lx_call *call, lx_text bytes, lx_value name, lx_charset_errors errors, lx_value *text) {
+lx_status lx_decode_bytes(lx_call *call, lx_text bytes, lx_value name, lx_charset_errors errors,
+                          lx_value *text) {
     *text = lx_string(bytes);
     if (lx_charset_is_utf8(lx_value_text(name)) && lx_utf8_is_valid(bytes)) return LX_OK;
     lx_charset *charset;
@@ -85,7 +87,8 @@ lx_status lx_hex_encode(lx_call *call, lx_text bytes, lx_value *text) {
     if (out == NULL) return LX_OUT_OF_MEMORY;
     for (size_t offset = 0; offset < bytes.length; offset += LX_CHUNK_SIZE) {
         lx_chunk chunk = lx_chunk_at(bytes, offset), nibble = lx_chunk_of(15), table = lx_chunk_load(digits);
-        lx_chunk high = simde_mm_shuffle_epi8(table, simde_mm_and_si128(simde_mm_srli_epi16(chunk, 4), nibble));
+        lx_chunk high =
+            simde_mm_shuffle_epi8(table, simde_mm_and_si128(simde_mm_srli_epi16(chunk, 4), nibble));
         lx_chunk low = simde_mm_shuffle_epi8(table, simde_mm_and_si128(chunk, nibble));
         lx_chunk_store(out + 2 * offset, simde_mm_unpacklo_epi8(high, low));
         lx_chunk_store(out + 2 * offset + LX_CHUNK_SIZE, simde_mm_unpackhi_epi8(high, low));
@@ -101,7 +104,8 @@ static lx_status hex_decode(lx_call *call, lx_text text, lx_text *bytes) {
     for (size_t offset = 0; offset < text.length; offset += 2) {
         int high = lx_hex_digit(text.bytes[offset]), low = lx_hex_digit(text.bytes[offset + 1]);
         if (high < 0 || low < 0) {
-            return lx_fail(call->error, LX_FAILED, "byte %zu is not a hex digit", offset + (high < 0 ? 1 : 2));
+            return lx_fail(call->error, LX_FAILED, "byte %zu is not a hex digit",
+                           offset + (high < 0 ? 1 : 2));
         }
         *out++ = (char)(high * 16 + low);
     }

@@ -36,15 +36,17 @@ typedef struct lx_open_charset {
 typedef struct lx_encoding_state {
     lx_open_charset charsets[8];
     size_t opened;
-    void *library;      /* the function's own context in zlib or OpenSSL */
+    void *library; /* the function's own context in zlib or OpenSSL */
 } lx_encoding_state;
 
 /* NULL if memory ran out. */
 lx_encoding_state *lx_encoding_state_of(lx_call *call);
 
 /* Text to bytes, and bytes to text, in the character set that the text `name` names. */
-lx_status lx_encode_text(lx_call *call, lx_text text, lx_value name, lx_charset_errors errors, lx_value *bytes);
-lx_status lx_decode_bytes(lx_call *call, lx_text bytes, lx_value name, lx_charset_errors errors, lx_value *text);
+lx_status lx_encode_text(lx_call *call, lx_text text, lx_value name, lx_charset_errors errors,
+                         lx_value *bytes);
+lx_status lx_decode_bytes(lx_call *call, lx_text bytes, lx_value name, lx_charset_errors errors,
+                          lx_value *text);
 
 lx_status lx_hex_encode(lx_call *call, lx_text bytes, lx_value *text);
 

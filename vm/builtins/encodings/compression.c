@@ -33,8 +33,9 @@ static z_stream *start_stream(lx_call *call, bool deflates, int window, int leve
         (deflates ? deflateReset : inflateReset)(&self->zlib);
     } else {
         *self = (stream){.deflates = deflates, .level = level};
-        int code = deflates ? deflateInit2(&self->zlib, level, Z_DEFLATED, window, MEMORY_LEVEL, Z_DEFAULT_STRATEGY)
-                            : inflateInit2(&self->zlib, window);
+        int code =
+            deflates ? deflateInit2(&self->zlib, level, Z_DEFLATED, window, MEMORY_LEVEL, Z_DEFAULT_STRATEGY)
+                     : inflateInit2(&self->zlib, window);
         if (code != Z_OK) return NULL;
         self->is_open = true;
     }
@@ -58,7 +59,8 @@ static lx_status deflate_value(lx_call *call, const lx_value *arguments, int win
     if (bytes == NULL) return LX_OUT_OF_MEMORY;
     zlib->next_out = (Bytef *)bytes;
     zlib->avail_out = (uInt)room;
-    if (deflate(zlib, Z_FINISH) != Z_STREAM_END) return lx_fail(call->error, LX_FAILED, "the result passes 2 GiB");
+    if (deflate(zlib, Z_FINISH) != Z_STREAM_END)
+        return lx_fail(call->error, LX_FAILED, "the result passes 2 GiB");
     lx_arena_shrink(call->arena, bytes, zlib->total_out);
     return lx_write_formatted(call, (lx_text){bytes, zlib->total_out}, arguments[FORMAT], result);
 }
@@ -93,7 +95,8 @@ static lx_status inflate_members(lx_call *call, z_stream *zlib, lx_buffer *out) 
 static lx_status inflate_value(lx_call *call, const lx_value *arguments, int window, lx_value *result) {
     enum { DATA, FORMAT, CHARSET };
     lx_text input;
-    lx_status status = lx_read_formatted(call, arguments[DATA], arguments[FORMAT], arguments[CHARSET], &input);
+    lx_status status =
+        lx_read_formatted(call, arguments[DATA], arguments[FORMAT], arguments[CHARSET], &input);
     if (status != LX_OK) return status;
     z_stream *zlib = start_stream(call, false, window, 0, input);
     if (zlib == NULL) return LX_OUT_OF_MEMORY;
@@ -107,7 +110,8 @@ static lx_status deflate_gzip(lx_call *call, const lx_value *arguments, lx_value
     return deflate_value(call, arguments, GZIP_WINDOW, result);
 }
 
-LX_FUNCTION(gzip_compress, deflate_gzip, (LX_TAKES_ANY_SUBJECT, LX_TAKES_INTEGER, LX_TAKES_TEXT, LX_TAKES_TEXT),
+LX_FUNCTION(gzip_compress, deflate_gzip,
+            (LX_TAKES_ANY_SUBJECT, LX_TAKES_INTEGER, LX_TAKES_TEXT, LX_TAKES_TEXT),
             .signature = "(data, compresslevel=6, to_format='base64', encoding='utf-8')",
             .summary = "Compresses bytes, or text in `encoding`, into a gzip stream at a level from 0 to 9. "
                        "`to_format` is base64, hex or raw.",
@@ -119,15 +123,17 @@ static lx_status inflate_gzip(lx_call *call, const lx_value *arguments, lx_value
 
 LX_FUNCTION(gzip_decompress, inflate_gzip, (LX_TAKES_ANY_SUBJECT, LX_TAKES_TEXT, LX_TAKES_TEXT),
             .signature = "(data, from_format='base64', encoding='utf-8')",
-            .summary = "The text in a gzip stream, its members joined. A damaged or cut-off stream, text that is "
-                       "invalid in `encoding` and more than 64 MiB of output are errors.",
+            .summary =
+                "The text in a gzip stream, its members joined. A damaged or cut-off stream, text that is "
+                "invalid in `encoding` and more than 64 MiB of output are errors.",
             .example = {"gzip_decompress('H4sIAAAAAAACA0tMSgYAwkEkNQMAAAA=')", "abc"});
 
 static lx_status deflate_zlib(lx_call *call, const lx_value *arguments, lx_value *result) {
     return deflate_value(call, arguments, ZLIB_WINDOW, result);
 }
 
-LX_FUNCTION(zlib_compress, deflate_zlib, (LX_TAKES_ANY_SUBJECT, LX_TAKES_INTEGER, LX_TAKES_TEXT, LX_TAKES_TEXT),
+LX_FUNCTION(zlib_compress, deflate_zlib,
+            (LX_TAKES_ANY_SUBJECT, LX_TAKES_INTEGER, LX_TAKES_TEXT, LX_TAKES_TEXT),
             .signature = "(data, compresslevel=6, to_format='base64', encoding='utf-8')",
             .summary = "As `gzip_compress`, for a zlib stream (RFC 1950).",
             .example = {"zlib_decompress(zlib_compress('abc'))", "abc"});

@@ -34,14 +34,17 @@ static inline lx_status escape(lx_call *call, const lx_value *arguments, lx_valu
     return lx_result_of(call, &out, LX_TEXT, result);
 }
 
-LX_FUNCTION(html_encoding, escape, (LX_TAKES_SUBJECT), .signature = "(value)",
-            .summary = "Replaces `&`, `<`, `>` and both quotes by references, so that the text is safe in HTML.",
-            .example = {"html_encoding('<a href=\"x\">')", "&lt;a href=&quot;x&quot;&gt;"});
+LX_FUNCTION(
+    html_encoding, escape, (LX_TAKES_SUBJECT), .signature = "(value)",
+    .summary = "Replaces `&`, `<`, `>` and both quotes by references, so that the text is safe in HTML.",
+    .example = {"html_encoding('<a href=\"x\">')", "&lt;a href=&quot;x&quot;&gt;"});
 
 /* Control characters and noncharacters, whose references give nothing. */
 static bool is_forbidden(uint32_t code_point) {
-    if (code_point < ' ') return code_point != '\t' && code_point != '\n' && code_point != '\f' && code_point != '\r';
-    return code_point == 0x7F || (code_point >= 0xFDD0 && code_point <= 0xFDEF) || (code_point & 0xFFFE) == 0xFFFE;
+    if (code_point < ' ')
+        return code_point != '\t' && code_point != '\n' && code_point != '\f' && code_point != '\r';
+    return code_point == 0x7F || (code_point >= 0xFDD0 && code_point <= 0xFDEF) ||
+           (code_point & 0xFFFE) == 0xFFFE;
 }
 
 /* `rest` starts at the "#" after an "&". Gives how much of it is a reference, whose text is added; or 0. */
@@ -49,7 +52,8 @@ static size_t resolve_number(lx_text rest, lx_buffer *out) {
     bool is_hex = rest.length > 1 && lx_ascii_lower(rest.bytes[1]) == 'x';
     size_t start = is_hex ? 2 : 1, end = start;
     uint32_t number = 0;
-    for (; end < rest.length && (is_hex ? lx_hex_digit(rest.bytes[end]) >= 0 : lx_is_digit(rest.bytes[end])); end++) {
+    for (; end < rest.length && (is_hex ? lx_hex_digit(rest.bytes[end]) >= 0 : lx_is_digit(rest.bytes[end]));
+         end++) {
         number = number * (is_hex ? 16 : 10) + (uint32_t)lx_hex_digit(rest.bytes[end]);
         number = LX_MIN(number, BEYOND_UNICODE);
     }
@@ -83,7 +87,8 @@ static bool is_name_byte(char byte) {
 static size_t resolve_name(lx_text rest, lx_buffer *out) {
     size_t length = 0;
     while (length < LX_MIN(rest.length, LONGEST_NAME - 1) && is_name_byte(rest.bytes[length])) length++;
-    if (length < rest.length && rest.bytes[length] == ';' && add_entity(lx_text_slice(rest, 0, length + 1), out)) {
+    if (length < rest.length && rest.bytes[length] == ';' &&
+        add_entity(lx_text_slice(rest, 0, length + 1), out)) {
         return length + 1;
     }
     length = LX_MIN(length, LONGEST_BARE_NAME);
@@ -102,7 +107,8 @@ static inline lx_status unescape(lx_call *call, const lx_value *arguments, lx_va
         size_t offset = (size_t)(ampersand - rest.bytes);
         lx_buffer_add(&out, rest.bytes, offset);
         rest = lx_text_from(rest, offset + 1);
-        size_t taken = rest.length > 0 && rest.bytes[0] == '#' ? resolve_number(rest, &out) : resolve_name(rest, &out);
+        size_t taken =
+            rest.length > 0 && rest.bytes[0] == '#' ? resolve_number(rest, &out) : resolve_name(rest, &out);
         if (taken == 0) lx_buffer_add_byte(&out, '&');
         rest = lx_text_from(rest, taken);
     }
@@ -111,6 +117,7 @@ static inline lx_status unescape(lx_call *call, const lx_value *arguments, lx_va
 }
 
 LX_FUNCTION(html_decoding, unescape, (LX_TAKES_SUBJECT), .signature = "(value)",
-            .summary = "Resolves HTML5's named and numeric character references, once, as a browser does in text: "
-                       "old names such as `&copy` need no semicolon. Unknown names stay.",
+            .summary =
+                "Resolves HTML5's named and numeric character references, once, as a browser does in text: "
+                "old names such as `&copy` need no semicolon. Unknown names stay.",
             .example = {"html_decoding('&lt;b&gt; &#x65E5; &amp;lt;')", "<b> 日 &lt;"});

@@ -38,7 +38,8 @@ static bool uses_public_key(lx_value name) {
 static lx_status refuse_public_keys(lx_preparation *preparation, const lx_value *arguments, size_t count,
                                     const void **prepared) {
     *prepared = algorithms;
-    lx_value given = arguments[ALGORITHM_ARGUMENT], names = given.type == LX_LIST ? given : lx_list(&given, 1);
+    lx_value given = arguments[ALGORITHM_ARGUMENT],
+             names = given.type == LX_LIST ? given : lx_list(&given, 1);
     bool is_refused = names.length > 0;
     for (size_t index = 0; index < names.length; index++) is_refused &= uses_public_key(names.items[index]);
     if (is_refused && count > 3 && arguments[3].type == LX_DICT) {
@@ -47,9 +48,10 @@ static lx_status refuse_public_keys(lx_preparation *preparation, const lx_value 
     }
     if (!is_refused) return LX_OK;
     preparation->culprit = ALGORITHM_ARGUMENT;
-    return lx_fail(preparation->error, LX_INVALID,
-                   "public-key algorithms are not supported; use HS256, HS384 or HS512, or read a token unchecked "
-                   "with options={\"verify_signature\": False}");
+    return lx_fail(
+        preparation->error, LX_INVALID,
+        "public-key algorithms are not supported; use HS256, HS384 or HS512, or read a token unchecked "
+        "with options={\"verify_signature\": False}");
 }
 
 static void free_signer(void *object) {
@@ -93,7 +95,8 @@ static lx_status sign(lx_call *call, lx_value name, lx_value secret, lx_text mes
     if (context == NULL || bytes == NULL) return LX_OUT_OF_MEMORY;
     signature->bytes = (const char *)bytes;
     /* A NULL key would mean the previous one. */
-    if (EVP_MAC_init(context, (const unsigned char *)(key.length == 0 ? "" : key.bytes), key.length, NULL) == 1 &&
+    if (EVP_MAC_init(context, (const unsigned char *)(key.length == 0 ? "" : key.bytes), key.length, NULL) ==
+            1 &&
         EVP_MAC_update(context, (const unsigned char *)message.bytes, message.length) == 1 &&
         EVP_MAC_final(context, bytes, &signature->length, EVP_MAX_MD_SIZE) == 1) {
         return LX_OK;
@@ -128,8 +131,8 @@ static lx_status optional_dict(lx_call *call, lx_value value, lx_value *dict) {
 
 static lx_status encode(lx_call *call, const lx_value *arguments, lx_value *result) {
     enum { PAYLOAD, KEY, ALGORITHM, HEADERS };
-    lx_value fixed[] = {lx_string(LX_LITERAL("typ")), lx_string(LX_LITERAL("JWT")), lx_string(LX_LITERAL("alg")),
-                        arguments[ALGORITHM]};
+    lx_value fixed[] = {lx_string(LX_LITERAL("typ")), lx_string(LX_LITERAL("JWT")),
+                        lx_string(LX_LITERAL("alg")), arguments[ALGORITHM]};
     lx_value payload, header;
     lx_buffer token = {.arena = call->arena};
     lx_text signature;
@@ -145,11 +148,14 @@ static lx_status encode(lx_call *call, const lx_value *arguments, lx_value *resu
     return status == LX_OK ? lx_result_of(call, &token, LX_TEXT, result) : status;
 }
 
-LX_FUNCTION(jwt_encoding, encode, (LX_TAKES_ANY_SUBJECT, LX_TAKES_ANY, LX_TAKES_PREPARED_IF_FIXED, LX_TAKES_ANY),
-            .signature = "(payload, key, algorithm='HS256', headers=None)", .prepare = refuse_public_keys,
-            .summary = "Signs a dict, or the JSON text of one, as a JSON Web Token. `algorithm` is HS256, HS384 or "
-                       "HS512; public-key algorithms are not supported. `headers` adds to the token's header.",
-            .example = {"jwt_encoding({'sub': 'li'}, 'secret')", "eyJ0eXAiOiJKV1QiLCJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJsaSJ9.WIYrqgNUzKuzEM44kyVa_N2LNZ3N-oiWUFtwJuCU4ec"});
+LX_FUNCTION(
+    jwt_encoding, encode, (LX_TAKES_ANY_SUBJECT, LX_TAKES_ANY, LX_TAKES_PREPARED_IF_FIXED, LX_TAKES_ANY),
+    .signature = "(payload, key, algorithm='HS256', headers=None)", .prepare = refuse_public_keys,
+    .summary = "Signs a dict, or the JSON text of one, as a JSON Web Token. `algorithm` is HS256, HS384 or "
+               "HS512; public-key algorithms are not supported. `headers` adds to the token's header.",
+    .example = {
+        "jwt_encoding({'sub': 'li'}, 'secret')",
+        "eyJ0eXAiOiJKV1QiLCJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJsaSJ9.WIYrqgNUzKuzEM44kyVa_N2LNZ3N-oiWUFtwJuCU4ec"});
 
 typedef struct token {
     lx_value header, payload;
@@ -171,7 +177,8 @@ static lx_status read_token(lx_call *call, lx_text text, token *parts) {
     size_t header_end = (size_t)(first - text.bytes), payload_end = (size_t)(last - text.bytes);
     parts->signed_part = lx_text_slice(text, 0, payload_end);
     lx_status status = read_object(call, lx_text_slice(text, 0, header_end), &parts->header);
-    if (status == LX_OK) status = read_object(call, lx_text_from(parts->signed_part, header_end + 1), &parts->payload);
+    if (status == LX_OK)
+        status = read_object(call, lx_text_from(parts->signed_part, header_end + 1), &parts->payload);
     if (status != LX_OK) return status;
     return lx_base64_decode(call, lx_text_from(text, payload_end + 1), SEGMENT, &parts->signature);
 }
@@ -180,8 +187,10 @@ static lx_status check_signature(lx_call *call, const token *parts, lx_value key
     lx_value algorithm = member_of(parts->header, "alg");
     lx_value names = allowed.type == LX_LIST ? allowed : lx_list(&allowed, 1);
     bool is_allowed = false;
-    for (size_t index = 0; index < names.length; index++) is_allowed |= lx_values_equal(names.items[index], algorithm);
-    if (!is_allowed) return lx_fail(call->error, LX_FAILED, "the token's algorithm is not among `algorithms`");
+    for (size_t index = 0; index < names.length; index++)
+        is_allowed |= lx_values_equal(names.items[index], algorithm);
+    if (!is_allowed)
+        return lx_fail(call->error, LX_FAILED, "the token's algorithm is not among `algorithms`");
     lx_text expected;
     lx_status status = sign(call, algorithm, key, parts->signed_part, &expected);
     if (status != LX_OK) return status;
@@ -233,19 +242,22 @@ static lx_status decode(lx_call *call, const lx_value *arguments, lx_value *resu
     if (status != LX_OK) return status;
     if (is_enabled(options, "verify_signature")) {
         status = check_signature(call, &parts, arguments[KEY], arguments[ALGORITHMS]);
-        if (status == LX_OK && is_enabled(options, "verify_exp")) status = check_time(call, parts.payload, true);
-        if (status == LX_OK && is_enabled(options, "verify_nbf")) status = check_time(call, parts.payload, false);
+        if (status == LX_OK && is_enabled(options, "verify_exp"))
+            status = check_time(call, parts.payload, true);
+        if (status == LX_OK && is_enabled(options, "verify_nbf"))
+            status = check_time(call, parts.payload, false);
     }
     *result = parts.payload;
     return status == LX_OK ? check_required(call, parts.payload, member_of(options, "require")) : status;
 }
 
-LX_FUNCTION(jwt_decoding, decode,
-            (LX_TAKES_SUBJECT, LX_TAKES_ANY, LX_TAKES_PREPARED_IF_FIXED, LX_TAKES_PREPARED_IF_FIXED),
-            .signature = "(jwt_payload, key='', algorithms='HS256', options=None)", .flags = LX_VOLATILE,
-            .prepare = refuse_public_keys,
-            .summary = "The payload of a JSON Web Token, as a dict. A wrong signature, an algorithm outside "
-                       "`algorithms`, a past `exp` and a future `nbf` are errors. `options` may set "
-                       "`verify_signature` (which governs all four checks), `verify_exp` or `verify_nbf` to False, "
-                       "and list claims under `require`; `aud`, `iss` and `iat` are not checked.",
-            .example = {"jwt_decoding(jwt_encoding({'sub': 'li'}, 'secret'), 'secret')", "{\"sub\": \"li\"}"});
+LX_FUNCTION(
+    jwt_decoding, decode,
+    (LX_TAKES_SUBJECT, LX_TAKES_ANY, LX_TAKES_PREPARED_IF_FIXED, LX_TAKES_PREPARED_IF_FIXED),
+    .signature = "(jwt_payload, key='', algorithms='HS256', options=None)", .flags = LX_VOLATILE,
+    .prepare = refuse_public_keys,
+    .summary = "The payload of a JSON Web Token, as a dict. A wrong signature, an algorithm outside "
+               "`algorithms`, a past `exp` and a future `nbf` are errors. `options` may set "
+               "`verify_signature` (which governs all four checks), `verify_exp` or `verify_nbf` to False, "
+               "and list claims under `require`; `aud`, `iss` and `iat` are not checked.",
+    .example = {"jwt_decoding(jwt_encoding({'sub': 'li'}, 'secret'), 'secret')", "{\"sub\": \"li\"}"});

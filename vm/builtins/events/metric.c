@@ -59,7 +59,8 @@ static lx_status prepare_time(lx_preparation *preparation, const lx_value *argum
         self->time_scale = 3 * (int)index;
         if (lx_text_is(texts[PRECISION], units[index])) return LX_OK;
     }
-    return lx_fail_on(preparation->error, LX_INVALID, texts[PRECISION], "time_precision is not s, ms, us or ns");
+    return lx_fail_on(preparation->error, LX_INVALID, texts[PRECISION],
+                      "time_precision is not s, ms, us or ns");
 }
 
 static lx_status prepare(lx_preparation *preparation, const lx_value *arguments, size_t count,
@@ -122,7 +123,8 @@ static lx_status to_nanoseconds(lx_call *call, lx_text time, int scale, lx_text 
     lx_text text = lx_trim(time);
     bool is_negative = text.bytes[0] == '-';
     decimal number = read_decimal(lx_text_from(text, is_negative || text.bytes[0] == '+'));
-    if (scale == BY_SIZE) scale = number.point <= 11 ? 9 : number.point <= 14 ? 6 : number.point <= 17 ? 3 : 0;
+    if (scale == BY_SIZE)
+        scale = number.point <= 11 ? 9 : number.point <= 14 ? 6 : number.point <= 17 ? 3 : 0;
     int64_t length = number.point + scale;
     *nanoseconds = LX_LITERAL("0");
     if (number.count == 0 || length <= 0) return LX_OK;
@@ -143,7 +145,8 @@ static lx_status read_time(lx_call *call, lx_value given, lx_text *nanoseconds) 
     lx_status status = lx_row_get(call->batch, call->row, call->names[TIME_SOURCE], &time);
     if (status != LX_OK) return status;
     if (time.bytes != NULL) return to_nanoseconds(call, time, self->time_scale, nanoseconds);
-    return lx_to_text(call->arena, lx_integer(call->host->now(call->host->self) * 1000), nanoseconds, call->error);
+    return lx_to_text(call->arena, lx_integer(call->host->now(call->host->self) * 1000), nanoseconds,
+                      call->error);
 }
 
 /* `value->bytes` is NULL for a missing field that may be skipped. */
@@ -151,7 +154,8 @@ static lx_status read_entry(lx_call *call, entry wanted, bool may_skip, lx_text 
     lx_name name = call->names[wanted.field];
     lx_status status = lx_row_get(call->batch, call->row, name, value);
     if (status != LX_OK || value->bytes != NULL || may_skip) return status;
-    return lx_fail_on(call->error, LX_FAILED, lx_name_text(&call->batch->names, name), "the event lacks a field");
+    return lx_fail_on(call->error, LX_FAILED, lx_name_text(&call->batch->names, name),
+                      "the event lacks a field");
 }
 
 static lx_status join_labels(lx_call *call, entry_list labels, bool may_skip, lx_text *joined) {
@@ -216,17 +220,18 @@ static lx_status to_metric(lx_call *call, const lx_value *arguments, lx_value *r
     return status == LX_OK ? emit(call, self->names, values, sample) : status;
 }
 
-LX_FUNCTION(e_to_metric, to_metric,
-            (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_TRUTH,
-             LX_TAKES_TRUTH, LX_TAKES_TEXT_OR_NONE),
-            .signature = "(names, labels=None, time_field='__time__', time_precision='s', ignore_none_names=True, "
-                         "ignore_none_labels=True, *, time=None)",
-            .flags = LX_ACTION | LX_SPLITS | LX_VOLATILE, .prepare = prepare,
-            .summary = "Replaces the event by one sample for each field in `names`, holding only `__name__`, "
-                       "`__value__`, `__labels__` and `__time_nano__`; names and labels may be `(field, new_name)` "
-                       "pairs. A value or time that is not a number fails the event. The time is `time`, whose "
-                       "unit follows from its size, else `time_field`, else the present.",
-            .example = {"e_to_metric('rt', labels='host')",
-                        "{\"__name__\":\"rt\",\"__value__\":\"12.0\",\"__labels__\":\"host#$#a\",\"__time_nano__\":"
-                        "\"5000000000\"}",
-                        "{\"__time__\":\"5\",\"rt\":\"12\",\"host\":\"a\"}"});
+LX_FUNCTION(
+    e_to_metric, to_metric,
+    (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_TRUTH,
+     LX_TAKES_TRUTH, LX_TAKES_TEXT_OR_NONE),
+    .signature = "(names, labels=None, time_field='__time__', time_precision='s', ignore_none_names=True, "
+                 "ignore_none_labels=True, *, time=None)",
+    .flags = LX_ACTION | LX_SPLITS | LX_VOLATILE, .prepare = prepare,
+    .summary = "Replaces the event by one sample for each field in `names`, holding only `__name__`, "
+               "`__value__`, `__labels__` and `__time_nano__`; names and labels may be `(field, new_name)` "
+               "pairs. A value or time that is not a number fails the event. The time is `time`, whose "
+               "unit follows from its size, else `time_field`, else the present.",
+    .example = {"e_to_metric('rt', labels='host')",
+                "{\"__name__\":\"rt\",\"__value__\":\"12.0\",\"__labels__\":\"host#$#a\",\"__time_nano__\":"
+                "\"5000000000\"}",
+                "{\"__time__\":\"5\",\"rt\":\"12\",\"host\":\"a\"}"});

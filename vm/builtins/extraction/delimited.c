@@ -36,24 +36,26 @@ static lx_status extract(lx_call *call, const lx_value *arguments, lx_value *res
                           lx_mode_of(arguments[MODE]));
 }
 
-#define DELIMITED_FUNCTION(function, separator, ...)                                                        \
-    LX_FUNCTION(function, extract,                                                                          \
-                (LX_TAKES_SOURCE, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_TRUTH,  \
-                 LX_TAKES_MODE),                                                                            \
-                .signature = "(key, fields, sep='" separator "', quote='\"', restrict=False, mode='fill-auto')", \
+#define DELIMITED_FUNCTION(function, separator, ...)                                                       \
+    LX_FUNCTION(function, extract,                                                                         \
+                (LX_TAKES_SOURCE, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_TRUTH, \
+                 LX_TAKES_MODE),                                                                           \
+                .signature =                                                                               \
+                    "(key, fields, sep='" separator "', quote='\"', restrict=False, mode='fill-auto')",    \
                 .flags = LX_ACTION, .prepare = prepare, __VA_ARGS__)
 
-DELIMITED_FUNCTION(e_csv, ",",
-                   .summary = "Reads a field as one CSV record and writes its cells to `fields`, a list or a "
-                              "string of names with commas. Spaces before a cell are skipped. If there are more "
-                              "or fewer cells than names, the surplus is ignored, or with `restrict` nothing is "
-                              "written.",
-                   .example = {"e_csv('s', 'a, b')", "{\"s\":\"1, 2\",\"a\":\"1\",\"b\":\"2\"}",
-                               "{\"s\":\"1, 2\"}"});
+DELIMITED_FUNCTION(
+    e_csv, ",",
+    .summary = "Reads a field as one CSV record and writes its cells to `fields`, a list or a "
+               "string of names with commas. Spaces before a cell are skipped. If there are more "
+               "or fewer cells than names, the surplus is ignored, or with `restrict` nothing is "
+               "written.",
+    .example = {"e_csv('s', 'a, b')", "{\"s\":\"1, 2\",\"a\":\"1\",\"b\":\"2\"}", "{\"s\":\"1, 2\"}"});
 
 DELIMITED_FUNCTION(e_tsv, "\\t", .summary = "As `e_csv`, for cells separated by tabs.",
                    .example = {"e_tsv('s', 'a, b')", "{\"s\":\"1\\t2\",\"a\":\"1\",\"b\":\"2\"}",
                                "{\"s\":\"1\\t2\"}"});
 
 DELIMITED_FUNCTION(e_psv, "|", .summary = "As `e_csv`, for cells separated by pipes.",
-                   .example = {"e_psv('s', 'a, b')", "{\"s\":\"1|2\",\"a\":\"1\",\"b\":\"2\"}", "{\"s\":\"1|2\"}"});
+                   .example = {"e_psv('s', 'a, b')", "{\"s\":\"1|2\",\"a\":\"1\",\"b\":\"2\"}",
+                               "{\"s\":\"1|2\"}"});

@@ -40,7 +40,8 @@ static inline lx_status lx_write_parts(lx_call *call, lx_part_names parts, const
 
 /* Room for `count` texts that the calling thread reuses from row to row; NULL if memory ran out. */
 static inline lx_text *lx_part_scratch(lx_call *call, size_t count) {
-    if (LX_UNLIKELY(call->local->state == NULL)) call->local->state = LX_NEW(&call->local->arena, lx_text, count);
+    if (LX_UNLIKELY(call->local->state == NULL))
+        call->local->state = LX_NEW(&call->local->arena, lx_text, count);
     return call->local->state;
 }
 

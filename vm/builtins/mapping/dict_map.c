@@ -70,7 +70,8 @@ static lx_status map_field(lx_call *call, const lx_value *arguments, lx_name fie
     if (status != LX_OK) return status;
     /* Hits and misses come unpredictably, so the hits are gathered without a branch. */
     for (uint32_t number = 0, fallback = map->fallback; number < key_count; number++) {
-        uint32_t entry = entries[number] == LX_ABSENT ? fallback : entries[number], is_hit = entry != LX_ABSENT;
+        uint32_t entry = entries[number] == LX_ABSENT ? fallback : entries[number],
+                 is_hit = entry != LX_ABSENT;
         if (outcomes != NULL) outcomes[positions[number]] |= HAS_FIELD | is_hit * HAS_MATCH;
         entries[hit_count] = entry;
         positions[hit_count] = positions[number];
@@ -79,7 +80,8 @@ static lx_status map_field(lx_call *call, const lx_value *arguments, lx_name fie
     lx_name output = lx_name_of(arguments[OUTPUT]);
     lx_mode mode = lx_mode_of(arguments[MODE]);
     for (uint32_t hit = 0; hit < hit_count && status == LX_OK; hit++) {
-        status = write_value(call, rows[positions[hit]], output, lx_dict_value(map->dict, entries[hit]), mode);
+        status =
+            write_value(call, rows[positions[hit]], output, lx_dict_value(map->dict, entries[hit]), mode);
     }
     return status;
 }
@@ -96,8 +98,9 @@ static lx_status map_group(lx_call *call, const lx_value *arguments, const uint3
     if (!has_missing) return status;
     for (uint32_t position = 0; position < count && status == LX_OK; position++) {
         if (outcomes[position] != HAS_FIELD) continue;
-        status = write_value(call, rows[position], lx_name_of(arguments[OUTPUT]),
-                             lx_operand_at(call->operands[MISSING], rows[position]), lx_mode_of(arguments[MODE]));
+        status =
+            write_value(call, rows[position], lx_name_of(arguments[OUTPUT]),
+                        lx_operand_at(call->operands[MISSING], rows[position]), lx_mode_of(arguments[MODE]));
     }
     return status;
 }
@@ -106,13 +109,13 @@ static lx_status map_rows(lx_call *call) {
     return lx_for_each_group(call, map_group);
 }
 
-LX_BATCH_FUNCTION(e_dict_map, map_rows,
-                  (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_OUTPUT, LX_TAKES_PREPARED, LX_TAKES_ANY,
-                   LX_TAKES_MODE),
-                  .signature = "(data, field, output_field, case_insensitive=True, missing=None, mode='overwrite')",
-                  .flags = LX_ACTION, .prepare = prepare_dict_map,
-                  .summary = "Looks a field, or each of a list of fields, up in a dict and writes the value. An "
-                             "equal key comes first, then the first that differs only in case, then the key `*`, "
-                             "which is no pattern. `missing` is written when a field exists but nothing matches.",
-                  .example = {"e_dict_map({'200': 'ok', '*': 'other'}, 'status', 'result')",
-                              "{\"status\":\"200\",\"result\":\"ok\"}", "{\"status\":\"200\"}"});
+LX_BATCH_FUNCTION(
+    e_dict_map, map_rows,
+    (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_OUTPUT, LX_TAKES_PREPARED, LX_TAKES_ANY, LX_TAKES_MODE),
+    .signature = "(data, field, output_field, case_insensitive=True, missing=None, mode='overwrite')",
+    .flags = LX_ACTION, .prepare = prepare_dict_map,
+    .summary = "Looks a field, or each of a list of fields, up in a dict and writes the value. An "
+               "equal key comes first, then the first that differs only in case, then the key `*`, "
+               "which is no pattern. `missing` is written when a field exists but nothing matches.",
+    .example = {"e_dict_map({'200': 'ok', '*': 'other'}, 'status', 'result')",
+                "{\"status\":\"200\",\"result\":\"ok\"}", "{\"status\":\"200\"}"});

@@ -15,7 +15,8 @@ static inline lx_status lx_for_each_group(lx_call *call, lx_group_kernel *kernel
     uint32_t step = LX_PROBE_GROUP;
     for (size_t index = 0; index < call->argument_count; index++) {
         if (kinds[index] != LX_TAKES_OUTPUT && kinds[index] != LX_TAKES_MODE) continue;
-        if (call->operands[index].row_mask != 0 || call->operands[index].values->type != LX_RESOLVED) step = 1;
+        if (call->operands[index].row_mask != 0 || call->operands[index].values->type != LX_RESOLVED)
+            step = 1;
     }
     for (uint32_t first = 0; first < call->row_count; first += step) {
         call->row = call->rows[first];
@@ -24,9 +25,9 @@ static inline lx_status lx_for_each_group(lx_call *call, lx_group_kernel *kernel
             lx_value value = lx_operand_at(call->operands[index], call->row);
             status = lx_fetch_argument(call, kinds[index], value, &call->arguments[index]).status;
         }
-        status = status == LX_OK
-                     ? kernel(call, call->arguments, call->rows + first, LX_MIN(step, call->row_count - first))
-                     : lx_call_fail_row(call, call->row, status);
+        status = status == LX_OK ? kernel(call, call->arguments, call->rows + first,
+                                          LX_MIN(step, call->row_count - first))
+                                 : lx_call_fail_row(call, call->row, status);
         if (status != LX_OK) return status;
     }
     return LX_OK;

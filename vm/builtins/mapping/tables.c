@@ -10,10 +10,11 @@ static lx_status read_csv_text(lx_call *call, lx_value data, lx_text *csv) {
     *csv = lx_value_text(data);
     size_t valid = data.type == LX_TEXT ? csv->length : lx_utf8_valid_length(*csv);
     if (valid == csv->length) return LX_OK;
-    return lx_fail(call->error, LX_FAILED,
-                   "line %zu of the table is not UTF-8; save it as UTF-8, or name its encoding where it is read, "
-                   "as in encoding=\"gbk\"",
-                   lx_csv_line_at(*csv, valid));
+    return lx_fail(
+        call->error, LX_FAILED,
+        "line %zu of the table is not UTF-8; save it as UTF-8, or name its encoding where it is read, "
+        "as in encoding=\"gbk\"",
+        lx_csv_line_at(*csv, valid));
 }
 
 static lx_status read_headers(lx_call *call, lx_value headers, lx_table_options *options) {
@@ -34,11 +35,12 @@ static lx_status parse_csv(lx_call *call, const lx_value *arguments, lx_value *r
     lx_table_options options = {.detects_separator = arguments[SEPARATOR].type == LX_NONE,
                                 .ignores_case = lx_is_true(arguments[IGNORES_CASE]),
                                 .simd = call->batch->simd};
-    lx_text csv, separator = options.detects_separator ? LX_LITERAL(",") : lx_value_text(arguments[SEPARATOR]);
+    lx_text csv,
+        separator = options.detects_separator ? LX_LITERAL(",") : lx_value_text(arguments[SEPARATOR]);
     lx_status status = read_csv_text(call, arguments[DATA], &csv);
     if (status != LX_OK) return status;
-    status = lx_csv_dialect_parse(separator, lx_value_text(arguments[QUOTE]), lx_is_true(arguments[SKIPS_SPACES]),
-                                  &options.dialect, call->error);
+    status = lx_csv_dialect_parse(separator, lx_value_text(arguments[QUOTE]),
+                                  lx_is_true(arguments[SKIPS_SPACES]), &options.dialect, call->error);
     if (status == LX_OK) status = read_headers(call, arguments[HEADERS], &options);
     const lx_table *table = NULL;
     if (status == LX_OK) status = lx_table_parse_csv(csv, &options, call->arena, &table, call->error);
@@ -46,16 +48,17 @@ static lx_status parse_csv(lx_call *call, const lx_value *arguments, lx_value *r
     return status;
 }
 
-LX_FUNCTION(tab_parse_csv, parse_csv,
-            (LX_TAKES_ANY, LX_TAKES_TEXT_OR_NONE, LX_TAKES_TEXT, LX_TAKES_TRUTH, LX_TAKES_ANY, LX_TAKES_TRUTH,
-             LX_TAKES_ANY),
-            .signature = "(data, sep=None, quote='\"', lstrip=True, headers=None, case_insensitive=True, "
-                         "primary_keys=None)",
-            .summary = "Reads a table from CSV text, whose first row names the columns unless `headers` does. "
-                       "Without `sep`, the separator is the first of comma, tab, `;` and `|` in that row. Empty "
-                       "rows are skipped and short ones padded; a row with too many cells, or an unclosed quote, "
-                       "is an error.",
-            .example = {"tab_to_dict(tab_parse_csv('sku;name\\n7;bolt'), 'sku', 'name')", "{\"7\": \"bolt\"}"});
+LX_FUNCTION(
+    tab_parse_csv, parse_csv,
+    (LX_TAKES_ANY, LX_TAKES_TEXT_OR_NONE, LX_TAKES_TEXT, LX_TAKES_TRUTH, LX_TAKES_ANY, LX_TAKES_TRUTH,
+     LX_TAKES_ANY),
+    .signature = "(data, sep=None, quote='\"', lstrip=True, headers=None, case_insensitive=True, "
+                 "primary_keys=None)",
+    .summary = "Reads a table from CSV text, whose first row names the columns unless `headers` does. "
+               "Without `sep`, the separator is the first of comma, tab, `;` and `|` in that row. Empty "
+               "rows are skipped and short ones padded; a row with too many cells, or an unclosed quote, "
+               "is an error.",
+    .example = {"tab_to_dict(tab_parse_csv('sku;name\\n7;bolt'), 'sku', 'name')", "{\"7\": \"bolt\"}"});
 
 /* Columns whose cells make one text. */
 typedef struct column_list {
@@ -73,8 +76,8 @@ static lx_status list_columns(lx_call *call, const lx_table *table, lx_value fie
         if (names.items[index].type != LX_TEXT) {
             return lx_fail(call->error, LX_FAILED, "expected a column name or a list of them");
         }
-        lx_status status =
-            lx_table_find_column(table, lx_value_text(names.items[index]), &list->columns[index], call->error);
+        lx_status status = lx_table_find_column(table, lx_value_text(names.items[index]),
+                                                &list->columns[index], call->error);
         if (status != LX_OK) return status;
     }
     return LX_OK;
@@ -118,9 +121,10 @@ static lx_status table_to_dict(lx_call *call, const lx_value *arguments, lx_valu
     return status == LX_OK ? lx_dict_from_pairs(call->arena, pairs, table->row_count, result) : status;
 }
 
-LX_FUNCTION(tab_to_dict, table_to_dict, (LX_TAKES_ANY, LX_TAKES_ANY, LX_TAKES_ANY, LX_TAKES_TEXT, LX_TAKES_TEXT),
-            .signature = "(table, key_field, value_field, key_join=',', value_join=',')",
-            .summary = "Makes a dict with an entry for each row of a table. Either side may be a list of columns, "
-                       "whose cells are joined. A repeated key takes the last row's value.",
-            .example = {"tab_to_dict(tab_parse_csv('a,b,c\\n1,2,3'), ['a', 'b'], 'c', key_join='-')",
-                        "{\"1-2\": \"3\"}"});
+LX_FUNCTION(
+    tab_to_dict, table_to_dict, (LX_TAKES_ANY, LX_TAKES_ANY, LX_TAKES_ANY, LX_TAKES_TEXT, LX_TAKES_TEXT),
+    .signature = "(table, key_field, value_field, key_join=',', value_join=',')",
+    .summary = "Makes a dict with an entry for each row of a table. Either side may be a list of columns, "
+               "whose cells are joined. A repeated key takes the last row's value.",
+    .example = {"tab_to_dict(tab_parse_csv('a,b,c\\n1,2,3'), ['a', 'b'], 'c', key_join='-')",
+                "{\"1-2\": \"3\"}"});
