@@ -248,7 +248,7 @@ static lx_status add_row(decoder *block, lx_field *fields, uint32_t capacity, ui
     lx_text time = block->receive_time;
     return lx_row_append(
         batch, row,
-        (lx_field){time.bytes, (uint32_t)time.length, block->tag_name & LX_NO_NAME, LX_FIELD_JSON});
+        (lx_field){time.bytes, (uint32_t)time.length, block->tag_name & LX_NO_NAME, LX_FIELD_LENT});
 }
 
 /* Decodes from event `*next` on, and moves that. Earlier events are read and passed over, which is rare: a
@@ -297,7 +297,6 @@ void lx_blocks_withdraw_receive_times(lx_batch *batch) {
     lx_name name = lx_names_find(&batch->names, LX_RECEIVE_TIME_FIELD);
     for (uint32_t row = 0; name < batch->column_count && row < batch->row_count; row++) {
         lx_field *field = lx_row_find_any(batch, row, name);
-        /* No stored field has this flag alone, and a rule's write clears it. */
-        if (field != NULL && field->flags == LX_FIELD_JSON) lx_row_remove(batch, row, field);
+        if (field != NULL && (field->flags & LX_FIELD_LENT) != 0) lx_row_remove(batch, row, field);
     }
 }

@@ -73,6 +73,8 @@ void lx_log_add_shards(lx_buffer *records, const uint64_t *sequences, uint32_t s
 lx_status lx_log_read_mark(const lx_segment *segment, const lx_record *mark, lx_buffer *bytes,
                            lx_error *error);
 
+/* LX_INVALID unless a commit may be given the receive time `wanted`. */
+lx_status lx_log_check_time(int64_t wanted, int64_t reached, int64_t now, lx_error *error);
 /* Makes sure that nothing more is received before `time`. */
 lx_status lx_log_fence(lx_store *store, int64_t time, lx_error *error);
 

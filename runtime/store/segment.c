@@ -168,15 +168,20 @@ static lx_status read_commit(const lx_segment *segment, uint64_t size, lx_buffer
     return lx_buffer_status(headers);
 }
 
-/* Publishes the next commit in the log. Its writer may have died before its sync or after a failed one, which
- * leaves pages that count as clean and are not on the disk: so it is written again. */
+/* The writer of the log's last commit may have died before its sync, or after a failed one, which leaves pages
+ * that count as clean and are not on the disk: so that commit is written again. */
+static bool make_durable(const lx_segment *segment, lx_text commit, uint64_t size) {
+    uint64_t offset = next_place(segment).offset;
+    if (offset == 0) return fsync(segment->folder) == 0; /* it was synced before the log had its name */
+    return offset + commit.length < size || (lx_write_at(segment->log, commit, offset) && fdatasync(segment->log) == 0);
+}
+
+/* Publishes the next commit in the log. */
 static lx_status adopt_commit(lx_segment *segment, uint64_t size, lx_error *error) {
     lx_buffer bytes = {0};
     lx_buffer headers = {0};
-    uint64_t offset = next_place(segment).offset;
     lx_status status = read_commit(segment, size, &bytes, &headers, error);
-    if (status == LX_OK && !(lx_write_at(segment->log, lx_buffer_text(&bytes), offset) &&
-                             fdatasync(segment->log) == 0 && (offset > 0 || fsync(segment->folder) == 0))) {
+    if (status == LX_OK && !make_durable(segment, lx_buffer_text(&bytes), size)) {
         status = lx_fail_errno(error, "cannot recover %s", LOG_NAME(segment));
     }
     if (status == LX_OK) status = publish(segment, lx_buffer_text(&headers), error);

@@ -72,13 +72,13 @@ static lx_status encode_by_key(encoder *self, uint32_t shard_count, lx_encoding 
         self->rows[ends[self->shards[index]]++] = encoding->rows[index];
     }
     lx_status status = LX_OK;
-    for (size_t start = 0, shard = 0; status == LX_OK && start < encoding->row_count;) {
-        while (ends[shard] == start) shard++;
-        size_t count = ends[shard] - start;
+    for (size_t next = 0, shard = 0; status == LX_OK && next < encoding->row_count;) {
+        while (ends[shard] == next) shard++;
+        size_t count = ends[shard] - next;
         status =
-            lx_block_encode(&self->blocks, encoding->batch, self->rows + start, &count,
+            lx_block_encode(&self->blocks, encoding->batch, self->rows + next, &count,
                             shard == shard_count ? LX_ANY_SHARD : (uint16_t)shard, encoding->output, error);
-        start += count;
+        next += count;
     }
     return status;
 }
@@ -94,6 +94,17 @@ static lx_status encode(const lx_sink *sink, lx_encoding *encoding, lx_error *er
     }
     return lx_block_encode(&self->blocks, encoding->batch, encoding->rows, &encoding->row_count, LX_ANY_SHARD,
                            encoding->output, error);
+}
+
+/* Refuses a wrong receive time before any input is read. */
+static lx_status start(lx_sink *sink, lx_error *error) {
+    store_sink *self = (store_sink *)sink;
+    if (!self->has_receive_time) return LX_OK;
+    uint64_t end = 0;
+    int64_t reached = 0;
+    lx_status status = lx_log_end(self->store, &end, &reached, error);
+    if (status == LX_OK) status = lx_log_check_time(self->receive_time, reached, lx_environment_now(&self->store->environment), error);
+    return lx_store_blame(self->store, status, error);
 }
 
 /* Needs `lock`, and lets go of it meanwhile. */
@@ -201,7 +212,7 @@ static void close_sink(lx_sink *sink) {
     free(self);
 }
 
-static const lx_sink_methods methods = {.encode = encode,
+static const lx_sink_methods methods = {.start = start, .encode = encode,
                                         .write = write_blocks,
                                         .commit = commit,
                                         .finish = finish_unless_held,

@@ -46,18 +46,19 @@ typedef struct commit {
     lx_buffer parts; /* lx_buffer * */
 } commit;
 
+lx_status lx_log_check_time(int64_t wanted, int64_t reached, int64_t now, lx_error *error) {
+    if (wanted > now) {
+        return lx_fail(error, LX_INVALID, "the receive time %" PRId64 " is in the future", wanted / LX_SECOND);
+    }
+    if (wanted >= reached) return LX_OK;
+    return lx_fail(error, LX_INVALID, "the receive time %" PRId64 " would go backwards: it has reached %" PRId64 ".%06" PRId64,
+                   wanted / LX_SECOND, reached / LX_SECOND, reached % LX_SECOND);
+}
+
 static lx_status choose_time(commit *group, const int64_t *wanted, lx_error *error) {
-    if (wanted != NULL && *wanted > group->now) {
-        return lx_fail(error, LX_INVALID, "the receive time %" PRId64 " is in the future",
-                       *wanted / LX_SECOND);
-    }
-    if (wanted != NULL && *wanted < group->time) {
-        return lx_fail(error, LX_INVALID,
-                       "the receive time %" PRId64 " would go backwards: it has already reached %" PRId64,
-                       *wanted / LX_SECOND, group->time / LX_SECOND);
-    }
-    group->time = wanted != NULL ? *wanted : LX_MAX(group->now, group->time);
-    return LX_OK;
+    lx_status status = wanted == NULL ? LX_OK : lx_log_check_time(*wanted, group->time, group->now, error);
+    if (status == LX_OK) group->time = wanted != NULL ? *wanted : LX_MAX(group->now, group->time);
+    return status;
 }
 
 /* Gives the request's records their receive time, shard and sequence number. */

@@ -25,7 +25,9 @@ typedef enum lx_field_flag {
     LX_FIELD_DECODED = 1 << 4,
     /* In the input, only a comma and this name lie between the previous field's value and this one,
      * so a writer may copy across, provided that the previous field is still there and still JSON. */
-    LX_FIELD_CHAINED = 1 << 5
+    LX_FIELD_CHAINED = 1 << 5,
+    /* The source added it for the rule to read, and takes it back unless the rule writes or renames it. */
+    LX_FIELD_LENT = 1 << 6
 } lx_field_flag;
 
 typedef struct lx_field {
