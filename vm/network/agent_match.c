@@ -4,6 +4,7 @@
 #include "vm/network/agent_rules.h"
 #include "vm/regex/factors.h"
 #include "vm/regex/regex.h"
+#include "vm/search/wildcard.h"
 #include "vm/values/unicode.h"
 
 typedef struct indexer {
@@ -45,21 +46,20 @@ static lx_status index_rule(indexer *index, lx_agent_rule *rule, uint32_t number
     return LX_OK;
 }
 
-static lx_status build_literals(indexer *index, lx_agent_rules *section) {
+static lx_status keep_literals(indexer *index, lx_agent_rules *section) {
+    lx_arena *arena = index->preparation->arena;
     uint32_t count = lx_dictionary_count(&index->literals);
-    lx_pattern *patterns = LX_NEW(&index->scratch, lx_pattern, count);
+    lx_pattern *patterns = LX_NEW(arena, lx_pattern, count);
     if (patterns == NULL) return LX_OUT_OF_MEMORY;
-    for (uint32_t number = 0; number < count; number++)
-        patterns[number].text = lx_dictionary_key(&index->literals, number);
-    lx_status status = lx_pattern_set_build(index->preparation, patterns, count, &section->literals);
-    section->clues = LX_ITEMS(index->clues, const lx_agent_clue *);
     for (uint32_t number = 0; number < count; number++) {
-        if (!patterns[number].is_refused) continue;
-        for (const lx_agent_clue *clue = section->clues[number]; clue != NULL; clue = clue->next) {
-            section->rules[clue->rule].needed = 0;
-        }
+        lx_text text = lx_dictionary_key(&index->literals, number);
+        patterns[number] = (lx_pattern){{lx_arena_copy(arena, text), text.length}, .ignores_case = true};
+        if (patterns[number].text.bytes == NULL) return LX_OUT_OF_MEMORY;
     }
-    return status;
+    section->literals = patterns;
+    section->literal_count = count;
+    section->clues = LX_ITEMS(index->clues, const lx_agent_clue *);
+    return LX_OK;
 }
 
 lx_status lx_agent_rules_index(lx_preparation *preparation, lx_agent_rules *section) {
@@ -69,7 +69,7 @@ lx_status lx_agent_rules_index(lx_preparation *preparation, lx_agent_rules *sect
     for (uint32_t number = 0; number < section->count && status == LX_OK; number++) {
         status = index_rule(&index, &section->rules[number], number);
     }
-    if (status == LX_OK) status = build_literals(&index, section);
+    if (status == LX_OK) status = keep_literals(&index, section);
     lx_dictionary_free(&index.literals);
     lx_arena_free(&index.scratch);
     return status;
@@ -81,6 +81,8 @@ struct lx_agent_matcher {
     lx_pattern_scanner *scanner;
     const lx_regex **regexes; /* by rule */
     uint8_t *found;           /* by rule: the factors that the value holds */
+    lx_pattern_set set;       /* of the literals, once enough values have come to repay it */
+    uint64_t scan_count;
 };
 
 lx_agent_matcher *lx_agent_matcher_new(lx_arena *arena, const lx_agent_rules *section) {
@@ -88,7 +90,7 @@ lx_agent_matcher *lx_agent_matcher_new(lx_arena *arena, const lx_agent_rules *se
     if (matcher == NULL) return NULL;
     *matcher = (lx_agent_matcher){section, arena, lx_pattern_scanner_new(arena),
                                   LX_NEW(arena, const lx_regex *, section->count),
-                                  LX_NEW(arena, uint8_t, section->count)};
+                                  .found = LX_NEW(arena, uint8_t, section->count)};
     return matcher->scanner && matcher->regexes && matcher->found ? matcher : NULL;
 }
 
@@ -100,15 +102,38 @@ static void on_literal(void *self, uint32_t literal, uint32_t owner) {
     }
 }
 
+static lx_status compile_literals(lx_agent_matcher *matcher) {
+    uint32_t count = matcher->section->literal_count;
+    lx_pattern *patterns = LX_NEW(matcher->arena, lx_pattern, count);
+    if (patterns == NULL) return LX_OUT_OF_MEMORY;
+    for (uint32_t number = 0; number < count; number++) patterns[number] = matcher->section->literals[number];
+    lx_status status =
+        lx_pattern_set_build(&(lx_preparation){.arena = matcher->arena}, patterns, count, &matcher->set);
+    for (uint32_t number = 0; number < count; number++) {
+        if (patterns[number].is_refused) matcher->set.database = NULL;
+    }
+    return status;
+}
+
 static lx_status find_factors(lx_agent_matcher *matcher, lx_arena *scratch, lx_text value) {
-    memset(matcher->found, 0, matcher->section->count);
+    /* Compiling the literals costs as much as looking for each of them in about this many values. */
+    enum { PLAIN_SCANS = 2000 };
+    const lx_agent_rules *section = matcher->section;
+    memset(matcher->found, 0, section->count);
+    if (++matcher->scan_count == PLAIN_SCANS && compile_literals(matcher) != LX_OK) return LX_OUT_OF_MEMORY;
+    if (matcher->set.database != NULL) {
+        if (lx_pattern_scan_begin(matcher->scanner, &matcher->set, on_literal, matcher) != LX_OK)
+            return LX_OUT_OF_MEMORY;
+        lx_pattern_scan_add(matcher->scanner, value, 0);
+        return lx_pattern_scan_end(matcher->scanner);
+    }
     lx_text lower;
-    lx_status status = lx_lower(scratch, value, &lower);
-    if (status == LX_OK)
-        status = lx_pattern_scan_begin(matcher->scanner, &matcher->section->literals, on_literal, matcher);
-    if (status != LX_OK) return status;
-    lx_pattern_scan_add(matcher->scanner, lower, 0);
-    return lx_pattern_scan_end(matcher->scanner);
+    if (lx_lower(scratch, value, &lower) != LX_OK) return LX_OUT_OF_MEMORY;
+    for (uint32_t number = 0; number < section->literal_count; number++) {
+        if (lx_wildcard_find_piece(lower, section->literals[number].text) != LX_NOT_FOUND)
+            on_literal(matcher, number, 0);
+    }
+    return LX_OK;
 }
 
 static lx_text group_or_nothing(const lx_regex_matches *match, uint32_t group) {

@@ -37,8 +37,9 @@ typedef struct lx_agent_clue {
 typedef struct lx_agent_rules {
     const lx_agent_key *keys;
     lx_agent_rule *rules;
-    uint32_t count;              /* 0 for a section that was not asked for */
-    lx_pattern_set literals;     /* in lower case */
+    uint32_t count;             /* 0 for a section that was not asked for */
+    const lx_pattern *literals; /* in lower case */
+    uint32_t literal_count;
     const lx_agent_clue **clues; /* by literal */
 } lx_agent_rules;
 

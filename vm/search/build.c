@@ -34,7 +34,8 @@ static lx_status add_field(builder *build, lx_text name, uint32_t *number) {
     lx_searched_field field = {.name = LX_ABSENT,
                                .equals.keys.arena = arena,
                                .equal_terms.arena = arena,
-                               .pattern_terms.arena = arena};
+                               .pattern_terms.arena = arena,
+                               .ranges.arena = arena};
     if (name.length > 0) {
         field.name = lx_prepare_source(build->preparation, lx_dictionary_key(&build->field_names, *number));
     }

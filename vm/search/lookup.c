@@ -1,7 +1,9 @@
 /* Looking the values of many rows up in a field's index. */
+#include "vm/search/numeric.h"
 #include "vm/search/workspace.h"
 
-static void record_hit(lx_workspace *work, uint32_t term, uint32_t position) {
+static void record_hit(void *self, uint32_t term, uint32_t position) {
+    lx_workspace *work = self;
     lx_term_hits *hits = work->hits_by_term[term];
     if (hits == NULL) {
         /* Only a damaged database could report a pattern that it was said to have refused. */
@@ -23,6 +25,11 @@ static inline void look_up(lx_workspace *work, const lx_searched_field *field, l
     if (field->equal_terms.length > 0) {
         uint32_t found = lx_dictionary_find(&field->equals, value);
         if (found != LX_ABSENT) record_hit(work, LX_ITEMS(field->equal_terms, uint32_t)[found], position);
+    }
+    lx_value number = field->ranges.length > 0 ? lx_numeric_value(value) : lx_none();
+    if (number.type != LX_NONE) {
+        lx_intervals_find(LX_ITEMS(field->ranges, lx_interval), LX_ITEM_COUNT(field->ranges, lx_interval),
+                          lx_term_real(number), record_hit, work, position);
     }
     if (field->patterns.database != NULL) lx_pattern_scan_add(work->scanner, value, position);
 }

@@ -46,6 +46,7 @@ static lx_status make_request(lx_arena *arena, const lx_pattern *patterns, uint3
         made->lengths[made->count] = text.length;
         /* A literal set scans many values at once, so it must report a pattern each time. */
         made->flags[made->count] = made->is_literal ? 0 : HS_FLAG_ALLOWEMPTY | HS_FLAG_SINGLEMATCH;
+        if (patterns[index].ignores_case) made->flags[made->count] |= HS_FLAG_CASELESS;
         made->numbers[made->count++] = index;
     }
     return LX_OK;
@@ -114,7 +115,9 @@ static lx_status compile(lx_pattern *patterns, uint32_t count, hs_database_t **d
 static uint64_t fingerprint(const lx_pattern *patterns, uint32_t count) {
     uint64_t hash = 0;
     for (uint32_t index = 0; index < count; index++) {
-        hash = lx_hash_seeded(patterns[index].text, hash + patterns[index].is_expression);
+        lx_pattern pattern = patterns[index];
+        hash = lx_hash_seeded(pattern.text,
+                              hash + (pattern.is_expression ? 1 : 0) + (pattern.ignores_case ? 2 : 0));
     }
     return hash;
 }

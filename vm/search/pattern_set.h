@@ -7,6 +7,7 @@
 typedef struct lx_pattern {
     lx_text text;       /* not empty, and followed by a NUL; a literal is part of some UTF-8 text */
     bool is_expression; /* in Hyperscan's syntax, for its byte mode; otherwise a literal */
+    bool ignores_case;  /* of ASCII letters */
     bool is_refused;    /* set by the build: it will never be reported, so the caller tests it itself */
 } lx_pattern;
 

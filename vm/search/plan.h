@@ -4,6 +4,7 @@
 
 #include "grammar/base/dictionary.h"
 #include "vm/regex/regex.h"
+#include "vm/search/intervals.h"
 #include "vm/search/pattern_set.h"
 #include "vm/search/search.h"
 
@@ -46,6 +47,7 @@ typedef struct lx_searched_field {
     lx_buffer equal_terms; /* uint32_t, for each of those */
     lx_pattern_set patterns;
     lx_buffer pattern_terms; /* uint32_t, for each pattern */
+    lx_buffer ranges;        /* lx_interval, numbered by term */
 } lx_searched_field;
 
 typedef enum lx_plan_kind { LX_PLAN_TERM, LX_PLAN_NOT, LX_PLAN_AND, LX_PLAN_OR } lx_plan_kind;
@@ -79,12 +81,15 @@ struct lx_search {
     bool uses_memo;
 };
 
+static inline double lx_term_real(lx_value number) {
+    return number.type == LX_INTEGER ? (double)number.integer : number.real;
+}
+
 /* Orders two numbers: exactly if both are integers, else as doubles. */
 static inline int lx_term_compare(lx_value a, lx_value b) {
     if (a.type == LX_INTEGER && b.type == LX_INTEGER)
         return (a.integer > b.integer) - (a.integer < b.integer);
-    double left = a.type == LX_INTEGER ? (double)a.integer : a.real;
-    double right = b.type == LX_INTEGER ? (double)b.integer : b.real;
+    double left = lx_term_real(a), right = lx_term_real(b);
     return (left > right) - (left < right);
 }
 

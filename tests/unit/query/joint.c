@@ -28,7 +28,13 @@ static void add_term(uint64_t *seed, lx_buffer *out, size_t variety) {
     size_t kind = random_below(seed, variety);
     if (kind != 0) lx_buffer_add_byte(out, PICK(seed, field_names));
     if (kind == 3) {
-        lx_buffer_add_string(out, PICK(seed, comparisons));
+        size_t low = random_below(seed, 25),
+               high = low + random_below(seed, 200) / (1 + random_below(seed, 40));
+        if (random_below(seed, 4) == 0) {
+            lx_buffer_add_string(out, PICK(seed, comparisons));
+        } else {
+            lx_buffer_print(out, ":[%zu,%zu]", low, high);
+        }
         return;
     }
     lx_buffer_add_string(out, kind == 0 ? "\"" : kind == 2 || kind == 4 ? "==\"" : kind < 6 ? ":\"" : "~=\"");
@@ -89,10 +95,11 @@ static bool term_holds(oracle *plain, const lx_query *term, const lx_regex *rege
         lx_regex_test(regex, plain->scratch, value, &found, plain->preparation.error) != LX_OK) {
         cr_assert_fail();
     }
-    for (size_t start = 0; regex == NULL && !found && start < value.length; lx_utf8_next(value, &start)) {
-        found = plainly_matches(term->text, lx_text_from(value, start), true);
+    if (regex != NULL) return found;
+    for (size_t start = 0;; lx_utf8_next(value, &start)) {
+        if (plainly_matches(term->text, lx_text_from(value, start), true)) return true;
+        if (start == value.length) return false;
     }
-    return found;
 }
 
 static void evaluate(oracle *plain, const lx_query *query, bool truths[EVENTS]) {
@@ -175,5 +182,7 @@ Test(joint, literals_and_numbers) {
 }
 
 Test(joint, wildcards_and_regexes) {
-    for (uint64_t seed = 20; seed < 26; seed++) check_dictionary(seed, seed < 22 ? 12 : MOST_QUERIES, 8);
+    for (uint64_t seed = 20; seed < 30; seed++) {
+        check_dictionary(seed, seed < 22 ? 12 : seed < 27 ? 80 : 3 * MOST_QUERIES, 8);
+    }
 }
