@@ -92,7 +92,7 @@ static inline bool lx_mode_writes(lx_mode mode, lx_text old, lx_text text) {
 }
 
 /* Writes `text` if `mode` allows. It is not copied, so it must outlive the batch, and is not NULL. */
-static inline lx_status lx_row_set(lx_batch *batch, uint32_t row, lx_name name, lx_text text, lx_mode mode) {
+LX_INLINE lx_status lx_row_set(lx_batch *batch, uint32_t row, lx_name name, lx_text text, lx_mode mode) {
     lx_field fresh = {text.bytes, (uint32_t)text.length, name & LX_NO_NAME, 0};
     lx_field *field = lx_row_find_any(batch, row, name);
     bool is_missing = field == NULL || (field->flags & LX_FIELD_NULL) != 0;
