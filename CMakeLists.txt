@@ -10,6 +10,8 @@ include(Generate)
 
 # The layers that run rules. Object files, so that the static and shared libraries share one build.
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS grammar/*.c vm/*.c compiler/*.c runtime/*.c)
+file(GLOB_RECURSE service_sources CONFIGURE_DEPENDS runtime/services/*.c)
+list(REMOVE_ITEM engine_sources ${service_sources})
 add_library(lx_objects OBJECT ${engine_sources} ${LX_GENERATED_SOURCES})
 add_dependencies(lx_objects lx_generated)
 target_link_libraries(lx_objects PUBLIC lx_flags ${LX_ENGINE_LIBRARIES})
@@ -20,10 +22,12 @@ add_library(lx_static STATIC)
 target_link_libraries(lx_static PUBLIC lx_objects)
 set_target_properties(lx_static PROPERTIES OUTPUT_NAME lx)
 
+include(Services)
+
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS tools/lx/*.c)
 if(command_sources)
     add_executable(lx ${command_sources})
-    target_link_libraries(lx PRIVATE lx_static)
+    target_link_libraries(lx PRIVATE lx_services)
 endif()
 
 if(LX_TESTS)

@@ -107,6 +107,13 @@ LX_API void lx_context_free(lx_context *context);
 
 /* ---- Pipelines: from inputs to targets ---- */
 
+/* Microseconds since 1970, from `from` up to but not including `until`. */
+typedef struct lx_period {
+    int64_t from, until;
+} lx_period;
+
+#define LX_ALL_TIME ((lx_period){INT64_MIN, INT64_MAX})
+
 /* An input or output. */
 typedef struct lx_endpoint {
     const char *uri; /* a path, "-" for standard input or output, or SCHEME://... */
@@ -116,6 +123,12 @@ typedef struct lx_endpoint {
     const char *multiline;   /* of text input: the pattern that a record's first line starts with */
     const lx_pair *settings; /* the connector's own, such as credentials */
     size_t setting_count;
+    bool follows; /* an input waits for more at its present end, unless it has passed the end of `received` */
+    /* Of an input: only what was received in this period, either end of which may be that of LX_ALL_TIME. */
+    const lx_period *received;
+    /* Set by jobs, on inputs and outputs: the job's name, which is also the default consumer group. */
+    const char *job;
+    lx_text position; /* of a job's input: what its `save` gave at the last commit; empty at first */
 } lx_endpoint;
 
 typedef struct lx_target {

@@ -14,13 +14,6 @@ extern "C" {
 
 enum { LX_DEFAULT_SHARDS = 2, LX_MOST_SHARDS = 256 };
 
-/* Microseconds since 1970, from `from` up to but not including `until`. */
-typedef struct lx_period {
-    int64_t from, until;
-} lx_period;
-
-#define LX_ALL_TIME ((lx_period){INT64_MIN, INT64_MAX})
-
 /* Reads a date and time (UTC unless it names an offset), a date, Unix seconds, or "now". The period is that
  * second, or that whole day, or for "now" an instant: a range takes the `from` of its start and the `until`
  * of its end. */

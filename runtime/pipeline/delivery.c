@@ -4,7 +4,7 @@
 
 #include "runtime/pipeline/state.h"
 
-enum { COMMIT_MILLISECONDS = 1000, LARGEST_KEPT = 4 * LX_OUTPUT_SIZE };
+enum { COMMIT_MILLISECONDS = 1000, COMMIT_SIZE = 16 << 20, LARGEST_KEPT = 4 * LX_OUTPUT_SIZE };
 
 static void empty(lx_buffer *buffer) {
     if (buffer->capacity > LARGEST_KEPT || buffer->failed) lx_buffer_free(buffer);
@@ -28,7 +28,11 @@ static lx_status write_contents(lx_pipeline *pipeline, const lx_delivery *delive
         if (status != LX_OK) return status;
         bytes += part.length;
     }
-    lx_origin origin = {pipeline->sources[delivery->input], pipeline->places_before, delivery->span};
+    const lx_source *source = pipeline->sources[delivery->input];
+    lx_origin origin = {source, source->name, pipeline->places_before, delivery->span};
+    if (source->methods->locate != NULL) {
+        source->methods->locate(source, delivery->span.stream, &origin.name, &origin.places_before);
+    }
     lx_text failures = lx_buffer_text(&delivery->failures);
     if (delivery->piece == LX_WHOLE_RECORDS)
         return lx_failure_log_write(&pipeline->failures, origin, failures, error);
@@ -42,19 +46,18 @@ static void note_status(lx_pipeline *pipeline, lx_status status) {
     lx_pipeline_stop(pipeline);
 }
 
-/* After an error nothing more is written, but the chunks under way still take their turns. */
-static void write_and_empty(lx_pipeline *pipeline, lx_delivery *delivery) {
-    if (pipeline->status == LX_OK && delivery->status != LX_OK) {
-        pipeline->error = delivery->error;
-        note_status(pipeline, delivery->status);
-    }
-    if (pipeline->status == LX_OK) note_status(pipeline, write_contents(pipeline, delivery));
-    empty(&delivery->bytes);
-    empty(&delivery->parts);
-    empty(&delivery->failures);
+static void add_counts(lx_counts *total, const lx_counts *more) {
+    total->read += more->read;
+    total->split += more->split;
+    total->copied += more->copied;
+    total->delivered += more->delivered;
+    total->dropped += more->dropped;
+    total->failed += more->failed;
+    total->bytes += more->bytes;
+    total->progress += more->progress;
 }
 
-static int64_t milliseconds(void) {
+int64_t lx_milliseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
@@ -70,20 +73,46 @@ static void remember_span(lx_buffer *spans, lx_span span) {
     lx_buffer_add(spans, &span, sizeof span);
 }
 
-/* A source that keeps its own progress hears of it only once the targets hold the events durably. */
-static lx_status acknowledge(lx_pipeline *pipeline, lx_source *source, const lx_delivery *delivery) {
+/* Progress is saved, by the keeper or by the source itself, only once the targets hold the events durably. */
+static lx_status commit(lx_pipeline *pipeline, lx_source *source, lx_span span, lx_error *error) {
+    lx_keeper *keeper = pipeline->targets.keeper;
     lx_buffer *spans = &pipeline->unacknowledged;
-    if (delivery->span.end != delivery->span.start) remember_span(spans, delivery->span);
-    bool is_inside_record = delivery->piece == LX_FIRST_PIECE || delivery->piece == LX_MIDDLE_PIECE;
-    if (spans->failed || spans->length == 0 || is_inside_record) return lx_buffer_status(spans);
-    if (!delivery->is_last && milliseconds() - pipeline->committed_at < COMMIT_MILLISECONDS) return LX_OK;
-    lx_status status = lx_targets_commit(&pipeline->targets, delivery->span, &pipeline->error);
+    if (keeper == NULL && source->methods->acknowledge == NULL) return LX_OK;
+    lx_status status = lx_buffer_status(spans);
+    if (status == LX_OK) status = lx_targets_commit(&pipeline->targets, span, error);
+    if (status == LX_OK && keeper != NULL) status = keeper->commit(keeper, source, &pipeline->written, error);
     for (size_t index = 0; status == LX_OK && index < LX_ITEM_COUNT(*spans, lx_span); index++) {
-        status = source->methods->acknowledge(source, LX_ITEMS(*spans, lx_span)[index], &pipeline->error);
+        status = source->methods->acknowledge(source, LX_ITEMS(*spans, lx_span)[index], error);
     }
     spans->length = 0;
-    pipeline->committed_at = milliseconds();
+    pipeline->has_uncommitted = false;
+    pipeline->committed_at = lx_milliseconds();
     return status;
+}
+
+static bool is_commit_due(const lx_pipeline *pipeline, const lx_delivery *delivery) {
+    if (!pipeline->has_uncommitted || !pipeline->is_between_records) return false;
+    if (delivery->is_last || delivery->wants_commit) return true;
+    /* A keeper holds what is bound for Logstores in memory. */
+    if (pipeline->targets.keeper != NULL && pipeline->targets.uncommitted_size >= COMMIT_SIZE) return true;
+    return lx_milliseconds() - pipeline->committed_at >= COMMIT_MILLISECONDS;
+}
+
+/* After an error nothing more is written, but the chunks under way still take their turns. */
+static void write_and_empty(lx_pipeline *pipeline, lx_delivery *delivery) {
+    if (pipeline->status == LX_OK && delivery->status != LX_OK) {
+        /* What came before the fault is kept, if that can be done. */
+        if (pipeline->has_uncommitted && pipeline->is_between_records) {
+            commit(pipeline, pipeline->sources[delivery->input], delivery->span, &(lx_error){0});
+        }
+        pipeline->error = delivery->error;
+        note_status(pipeline, delivery->status);
+    }
+    pipeline->is_between_records = false;
+    if (pipeline->status == LX_OK) note_status(pipeline, write_contents(pipeline, delivery));
+    empty(&delivery->bytes);
+    empty(&delivery->parts);
+    empty(&delivery->failures);
 }
 
 static void conclude(lx_pipeline *pipeline, const lx_delivery *delivery) {
@@ -91,24 +120,26 @@ static void conclude(lx_pipeline *pipeline, const lx_delivery *delivery) {
         lx_tally tally = LX_ITEMS(delivery->tallies, lx_tally)[index];
         tally.destination->delivered += tally.delivered;
     }
+    add_counts(&pipeline->written, &delivery->counts);
     pipeline->places_before = delivery->is_last ? 0 : pipeline->places_before + delivery->places;
+    pipeline->is_between_records = delivery->piece == LX_WHOLE_RECORDS || delivery->piece == LX_LAST_PIECE;
     lx_source *source = pipeline->sources[delivery->input];
-    if (source->methods->acknowledge != NULL) note_status(pipeline, acknowledge(pipeline, source, delivery));
-    if (delivery->is_last) {
+    if (delivery->span.end != delivery->span.start || delivery->counts.read > 0) {
+        pipeline->has_uncommitted = true;
+        if (source->methods->advance != NULL)
+            source->methods->advance(source, delivery->span, delivery->places);
+        if (source->methods->acknowledge != NULL && delivery->span.end != delivery->span.start) {
+            remember_span(&pipeline->unacknowledged, delivery->span);
+        }
+    }
+    if (is_commit_due(pipeline, delivery)) {
+        note_status(pipeline, commit(pipeline, source, delivery->span, &pipeline->error));
+    }
+    /* A job looks at its source from another thread for as long as it runs. */
+    if (delivery->is_last && pipeline->targets.keeper == NULL) {
         source->methods->close(source);
         pipeline->sources[delivery->input] = NULL;
     }
-}
-
-static void add_counts(lx_counts *total, const lx_counts *more) {
-    total->read += more->read;
-    total->split += more->split;
-    total->copied += more->copied;
-    total->delivered += more->delivered;
-    total->dropped += more->dropped;
-    total->failed += more->failed;
-    total->bytes += more->bytes;
-    total->progress += more->progress;
 }
 
 void lx_wait_for_turn(const lx_worker *worker) {

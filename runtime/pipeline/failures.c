@@ -132,9 +132,10 @@ static lx_status write_lines(lx_failure_log *log, lx_span span, lx_error *error)
     return status;
 }
 
-static void begin_line(lx_failure_log *log, const lx_source *source, uint64_t place) {
+static void begin_line(lx_failure_log *log, lx_origin origin, uint64_t place) {
+    const lx_source *source = origin.source;
     lx_buffer_add_string(&log->lines, "{\"input\":");
-    lx_json_add_any_string(&log->lines, lx_text_of(source->name));
+    lx_json_add_any_string(&log->lines, lx_text_of(origin.name));
     lx_buffer_print(&log->lines, ",\"%s\":%" PRIu64,
                     source->place_name == NULL ? "event" : source->place_name, place);
 }
@@ -145,7 +146,7 @@ lx_status lx_failure_log_write(lx_failure_log *log, lx_origin origin, lx_text fa
         failure_header header;
         memcpy(&header, failures.bytes, sizeof header);
         lx_text reason = {failures.bytes + sizeof header, header.reason_length};
-        begin_line(log, origin.source, origin.places_before + header.place);
+        begin_line(log, origin, origin.places_before + header.place);
         lx_buffer_add(&log->lines, reason.bytes + reason.length, header.ending_length);
         failures = lx_text_from(failures, sizeof header + reason.length + header.ending_length);
         status = count_failure(log, header.position, reason);
@@ -170,7 +171,7 @@ lx_status lx_failure_log_write_piece(lx_failure_log *log, lx_origin origin, lx_p
         lx_text part = {bytes.bytes, LX_MIN(bytes.length, LX_CHUNK_SIZE)};
         bytes = lx_text_from(bytes, part.length);
         if (log->piece_count++ == 0 || !is_one_line) {
-            begin_line(log, origin.source, log->record_place);
+            begin_line(log, origin, log->record_place);
             if (!is_one_line) lx_buffer_print(&log->lines, ",\"part\":%" PRIu64, log->piece_count);
             lx_buffer_add_string(&log->lines, ",\"reason\":\"" LX_TOO_LONG "\",\"original_base64\":\"");
         }

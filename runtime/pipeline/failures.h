@@ -29,6 +29,7 @@ typedef struct lx_failure_log {
 /* Where the failures at hand come from. */
 typedef struct lx_origin {
     const lx_source *source;
+    const char *name;
     uint64_t places_before;
     lx_span span;
 } lx_origin;

@@ -46,7 +46,9 @@ static lx_status set_up(lx_pipeline *pipeline, lx_error *error) {
     pipeline->failures.targets = &pipeline->targets;
     lx_status status = open_sources(pipeline, error);
     if (status != LX_OK) return status;
-    return lx_targets_open(&pipeline->targets, pipeline->instance, options, pipeline->sources, error);
+    status = lx_targets_open(&pipeline->targets, pipeline->instance, options, pipeline->sources, error);
+    pipeline->targets.stop = &pipeline->stop;
+    return status;
 }
 
 lx_status lx_pipeline_new(lx_instance *instance, const lx_pipeline_options *options, lx_pipeline **pipeline,
@@ -91,6 +93,7 @@ static void report_progress_until_ended(lx_pipeline *pipeline) {
 
 lx_status lx_pipeline_run(lx_pipeline *pipeline, lx_error *error) {
     if (pipeline->started_count > 0) return lx_fail(error, LX_INVALID, "a pipeline runs only once");
+    pipeline->committed_at = lx_milliseconds();
     lx_status status = lx_targets_start(&pipeline->targets, error);
     if (status != LX_OK) return status;
     pthread_mutex_lock(&pipeline->claim_lock);

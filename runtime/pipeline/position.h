@@ -11,6 +11,12 @@ typedef struct lx_span {
     uint64_t start, end;
 } lx_span;
 
+/* Tells sources and sinks that the run is to end. `descriptor` turns readable then, for poll. */
+typedef struct lx_stop_signal {
+    _Atomic bool is_raised;
+    int descriptor;
+} lx_stop_signal;
+
 /* Zero for what is not a file. */
 typedef struct lx_file_identity {
     uint64_t device, inode;

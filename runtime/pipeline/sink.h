@@ -4,6 +4,7 @@
 
 #include "runtime/lx.h"
 #include "runtime/pipeline/position.h"
+#include "runtime/pipeline/trouble.h"
 #include "vm/events/batch.h"
 
 /* A worker's output is written early once it passes this size. */
@@ -30,7 +31,9 @@ typedef struct lx_sink_methods {
     /* Takes the output of one call of `encode`, for events of the chunk that covers `span`. A chunk may
      * give any number of writes, or none. It may wait, which holds up reading. */
     lx_status (*write)(lx_sink *sink, lx_text encoded, lx_span span, lx_error *error);
-    /* Makes all that was written durable. Only between chunks; `span` is the last chunk's. */
+    /* Makes all that was written durable. Only between chunks; `span` is the last chunk's.
+     * A remote target returns once its service has acknowledged everything, retrying as long as that may
+     * help. A job saves its place only afterwards, so such a target gets each event at least once. */
     lx_status (*commit)(lx_sink *sink, lx_span span, lx_error *error);
     /* The run is over: hands on all that was written, durably if the target promises that. */
     lx_status (*finish)(lx_sink *sink, lx_error *error);
@@ -45,6 +48,11 @@ struct lx_sink {
     lx_file_identity file;
     bool takes_ndjson; /* `write` takes NDJSON text, cut anywhere */
     bool reader_left;  /* the write failed because a pipe was closed */
+    /* Set by the pipeline before `start`. Once it is raised, a sink that is retrying gives up within a few
+     * seconds, with LX_IO_ERROR; one that is getting on carries on. */
+    const lx_stop_signal *stop;
+    /* A job's status names a target that sets this, or that takes seconds over one call, as stalled. */
+    lx_trouble trouble;
 };
 
 #endif

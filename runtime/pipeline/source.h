@@ -5,6 +5,7 @@
 #include "runtime/formats/bookmark.h"
 #include "runtime/lx.h"
 #include "runtime/pipeline/position.h"
+#include "runtime/pipeline/trouble.h"
 #include "vm/events/batch.h"
 
 /* Input of about this size stays in L2 together with its rows and its output. */
@@ -26,13 +27,17 @@ typedef struct lx_chunk {
     bool is_empty;     /* nothing to load or decode */
     bool is_last;      /* no chunk follows */
     bool is_bulky;     /* so large that no other is claimed until it is done */
+    /* By the next claim, this chunk and all before it have been delivered, committed and acknowledged. A
+     * source sets it, on an empty chunk if need be, before it waits for data (so that a trickle is committed
+     * at once) and before it gives up a stream (a rebalance). With nothing new to commit it costs nothing. */
+    bool wants_commit;
 } lx_chunk;
 
-/* Tells a source that the run is to end. `descriptor` turns readable then, for poll. */
-typedef struct lx_stop_signal {
-    _Atomic bool is_raised;
-    int descriptor;
-} lx_stop_signal;
+/* How far a reader is behind. Negative for unknown. */
+typedef struct lx_backlog {
+    double progress; /* from 0 to 1 */
+    double lag;      /* seconds that the oldest unread event has waited; 0 if there is none */
+} lx_backlog;
 
 typedef struct lx_source lx_source;
 
@@ -40,7 +45,7 @@ typedef struct lx_source lx_source;
 typedef struct lx_source_methods {
     /* Takes the next chunk. One thread at a time, so it leaves to `load` what it can. It may wait for
      * data, until `stop` is raised; then it hands over what it has taken in and sets `is_last`, or gives
-     * LX_IO_ERROR if that leaves a finite input unfinished. */
+     * LX_IO_ERROR if that leaves a finite input unfinished, unless it is a job's, which will be resumed. */
     lx_status (*claim)(lx_source *source, lx_chunk *chunk, const lx_stop_signal *stop, lx_error *error);
     /* Reads and decompresses, on many threads at once. May be NULL. */
     lx_status (*load)(const lx_source *source, lx_chunk *chunk, lx_error *error);
@@ -50,8 +55,22 @@ typedef struct lx_source_methods {
     lx_status (*decode)(const lx_source *source, lx_chunk *chunk, lx_batch *batch, lx_error *error);
     /* After the rule has run: takes back what `decode` added for the rule alone. May be NULL. */
     void (*settle)(lx_batch *batch);
-    /* Called, in order, once every target has committed all up to the end of `span`. May be NULL. */
+    /* The next four may be NULL. They are called in input order, one at a time, perhaps during a `claim`.
+     *
+     * For a source that keeps its own progress, such as a consumer group: every target has committed all of
+     * `span.stream` up to `span.end`. That happens about once a second, and at `wants_commit` and `is_last`.
+     * A crash before it repeats events: delivery is at least once. */
     lx_status (*acknowledge)(lx_source *source, lx_span span, lx_error *error);
+    /* For a source whose progress a job keeps, exactly once: the chunk that covers `span` and held `places`
+     * lines or events has been written. */
+    void (*advance)(lx_source *source, lx_span span, uint64_t places);
+    /* Adds the position after all those chunks, which a later run gives back as `endpoint->position`. It is
+     * stored, so it must hold no secret, and should start with a version. */
+    void (*save)(lx_source *source, lx_buffer *position);
+    /* For failed events, if each stream has a name and a count of places of its own. */
+    void (*locate)(const lx_source *source, uint64_t stream, const char **name, uint64_t *places_before);
+    /* For a job's status, on a source that is opened for this alone and never claimed. May be NULL. */
+    lx_status (*measure)(lx_source *source, lx_backlog *backlog, lx_error *error);
     /* Frees the source. None of its chunks is in use by then. */
     void (*close)(lx_source *source);
 } lx_source_methods;
@@ -63,6 +82,7 @@ struct lx_source {
     const char *place_name; /* what a failed event's place counts: "line"; NULL for "event" */
     uint64_t extent;        /* in the source's own unit; 0 if unknown */
     lx_file_identity file;
+    lx_trouble trouble;
 };
 
 #endif

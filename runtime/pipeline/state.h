@@ -32,6 +32,7 @@ typedef struct lx_delivery {
     uint64_t places; /* lines or events that the chunk held */
     lx_piece piece;  /* if set, `failures` is the piece */
     bool is_last;    /* of its input */
+    bool wants_commit;
     bool is_waiting; /* in the ring */
     lx_status status;
     lx_error error;
@@ -77,10 +78,16 @@ struct lx_pipeline {
     lx_failure_log failures;
     uint64_t places_before;   /* in the input being written */
     lx_buffer unacknowledged; /* lx_span: the newest of each stream */
+    lx_counts written;
+    bool has_uncommitted;    /* chunks */
+    bool is_between_records; /* all that has been written belongs to whole chunks of whole records */
     int64_t committed_at;
     lx_status status;
     lx_error error;
 };
+
+/* By a clock that never goes back. */
+int64_t lx_milliseconds(void);
 
 /* Starts one more worker, if the pipeline may have one. Needs `claim_lock`. */
 bool lx_worker_start(lx_pipeline *pipeline);

@@ -245,17 +245,27 @@ static lx_status note(lx_outlet *outlet, lx_status status) {
     return status;
 }
 
-static lx_status start(lx_outlet *outlet, lx_error *error) {
+void lx_targets_attend(lx_targets *targets, lx_outlet *outlet) {
+    targets->call_count++;
+    targets->busy = outlet;
+}
+
+static lx_status start(lx_targets *targets, lx_outlet *outlet, lx_error *error) {
+    lx_sink *sink = outlet->sink;
     outlet->is_started = true;
-    return outlet->sink->methods->start == NULL
-               ? LX_OK
-               : note(outlet, outlet->sink->methods->start(outlet->sink, error));
+    sink->stop = targets->stop;
+    lx_targets_attend(targets, outlet);
+    lx_status status = sink->methods->start == NULL ? LX_OK : sink->methods->start(sink, error);
+    if (status == LX_OK && targets->keeper != NULL)
+        status = targets->keeper->enlist(targets->keeper, outlet, error);
+    lx_targets_attend(targets, NULL);
+    return note(outlet, status);
 }
 
 lx_status lx_targets_start(lx_targets *targets, lx_error *error) {
     lx_status status = LX_OK;
     for (lx_outlet *outlet = targets->outlets; status == LX_OK && outlet != NULL; outlet = outlet->next) {
-        status = start(outlet, error);
+        status = start(targets, outlet, error);
     }
     return status;
 }
@@ -275,10 +285,18 @@ lx_status lx_targets_write(lx_targets *targets, lx_outlet *outlet, lx_text encod
                            lx_error *error) {
     lx_status status =
         outlet->is_in_directory && !outlet->is_open ? make_room(targets, outlet, error) : LX_OK;
-    if (status == LX_OK && !outlet->is_started) status = start(outlet, error);
+    if (status == LX_OK && !outlet->is_started) status = start(targets, outlet, error);
     if (status != LX_OK) return status;
+    targets->uncommitted_size += encoded.length;
+    if (outlet->held != NULL) {
+        lx_buffer_add_text(outlet->held, encoded);
+        return lx_buffer_status(outlet->held);
+    }
     outlet->is_written = true;
-    return note(outlet, outlet->sink->methods->write(outlet->sink, encoded, span, error));
+    lx_targets_attend(targets, outlet);
+    status = outlet->sink->methods->write(outlet->sink, encoded, span, error);
+    lx_targets_attend(targets, NULL);
+    return note(outlet, status);
 }
 
 lx_status lx_targets_commit(lx_targets *targets, lx_span span, lx_error *error) {
@@ -287,8 +305,11 @@ lx_status lx_targets_commit(lx_targets *targets, lx_span span, lx_error *error) 
         if (!outlet->is_written) continue;
         outlet->is_written = false;
         if (outlet->is_in_directory && !outlet->is_open) status = make_room(targets, outlet, error);
+        lx_targets_attend(targets, outlet);
         if (status == LX_OK) status = note(outlet, outlet->sink->methods->commit(outlet->sink, span, error));
     }
+    lx_targets_attend(targets, NULL);
+    targets->uncommitted_size = 0;
     return status;
 }
 

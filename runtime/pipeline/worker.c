@@ -166,6 +166,7 @@ static bool claim(lx_worker *worker) {
     delivery->span = chunk->span;
     delivery->piece = chunk->piece;
     delivery->is_last = chunk->is_last;
+    delivery->wants_commit = chunk->wants_commit;
     delivery->counts = (lx_counts){0};
     if (chunk->is_last) pipeline->input++;
     if (delivery->status != LX_OK) pipeline->input = pipeline->options.input_count;
@@ -202,7 +203,7 @@ static void *work(void *self) {
 
     pthread_mutex_lock(&pipeline->claim_lock);
     while (!pipeline->has_failed && claim(worker)) {
-        bool is_bulky = worker->chunk.is_bulky;
+        bool is_bulky = worker->chunk.is_bulky || worker->chunk.wants_commit;
         if (!is_bulky) pthread_mutex_unlock(&pipeline->claim_lock);
         if (worker->delivery.status == LX_OK) process(worker);
         if (worker->chunk.bytes.capacity > LARGEST_KEPT) lx_buffer_free(&worker->chunk.bytes);

@@ -5,6 +5,7 @@
 
 #include "grammar/base/utf8.h"
 #include "runtime/files/io.h"
+#include "runtime/services/services.h"
 #include "tools/lx/terminal.h"
 
 const option rule_options[] = {
@@ -25,7 +26,6 @@ const option environment_options[] = {
 const option data_options[] = {DATA_OPTION, {0}};
 
 /* What the command offers beyond the library's own. */
-static const lx_connector *const connectors[] = {NULL};
 static const lx_loader *const loaders[] = {NULL};
 
 static lx_text trimmed(lx_text text) {
@@ -114,7 +114,7 @@ lx_status read_environment(invocation *call, lx_environment *environment) {
     *environment = (lx_environment){.parameters = LX_ITEMS(pairs, lx_pair),
                                     .parameter_count = LX_ITEM_COUNT(pairs, lx_pair),
                                     .data_directory = option_value(call, "data-dir"),
-                                    .connectors = connectors,
+                                    .connectors = lx_service_connectors,
                                     .loaders = loaders,
                                     .notify = print_warning};
     return status == LX_OK ? lx_buffer_status(&pairs) : status;

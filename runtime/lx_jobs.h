@@ -1,0 +1,71 @@
+/* Jobs: rules that run from a source to targets, and go on after a restart from where they were.
+ * docs/jobs.md describes the job file. A job's state is kept in the data directory, under its name. */
+#ifndef LX_JOBS_H
+#define LX_JOBS_H
+
+#include "runtime/lx.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct lx_jobs lx_jobs;
+
+typedef struct lx_jobs_options {
+    /* Copied; what it points to must outlive the jobs. A job's own parameters come after its parameters.
+     * Its `notify` hears of warnings, and of each job that fails while others run. May be NULL. */
+    const lx_environment *environment;
+    const char *const *names; /* the jobs wanted; with none, all */
+    size_t name_count;
+    unsigned threads; /* for each job; 0 for the cores available */
+    /* For status and reset: rules are not compiled, and a ${NAME} in a setting or parameter may be unset. */
+    bool is_for_inspection;
+    /* Called for each error and warning, in the job file or a rule. `line` may be empty. May be NULL. */
+    void (*report)(void *self, const char *file, const lx_diagnostic *diagnostic, lx_text line);
+    void *self;
+} lx_jobs_options;
+
+/* Reads and checks a job file, and compiles its rules. Any mistake gives LX_INVALID, once all have been
+ * reported. No job's state is changed. */
+LX_API lx_status lx_jobs_load(const char *path, const lx_jobs_options *options, lx_jobs **jobs,
+                              lx_error *error);
+/* Locks and recovers each job, loads its resources, and opens its source and targets. If one cannot start,
+ * none does. Optional: it lets a server fail early, and lx_jobs_run does it otherwise. */
+LX_API lx_status lx_jobs_prepare(lx_jobs *jobs, lx_error *error);
+/* Runs all the jobs at once, until each has finished, failed or been stopped; only once. Gives the worst of
+ * their statuses: LX_FAILED means only that some events failed. */
+LX_API lx_status lx_jobs_run(lx_jobs *jobs, lx_error *error);
+/* Has each job deliver what it has read, save its place and end. Safe in any thread, before or during the
+ * run, and in a signal handler. */
+LX_API void lx_jobs_stop(lx_jobs *jobs);
+/* Makes the jobs start afresh. Their targets and failed events are left. A running job gives LX_INVALID. */
+LX_API lx_status lx_jobs_reset(lx_jobs *jobs, lx_error *error);
+LX_API void lx_jobs_free(lx_jobs *jobs);
+
+typedef struct lx_job_status {
+    const char *name;
+    /* "new", "running", "stalled", "stopped", "interrupted" (by a crash), "finished" or "failed" */
+    const char *state;
+    const char *detail;             /* why it failed, or what it waits for; or "" */
+    const char *stalled_on;         /* the name of the target that it waits for, or "" */
+    double progress;                /* from 0 to 1, of what the source holds now; negative if unknown */
+    double lag;                     /* seconds that the oldest unread event has waited; negative if unknown */
+    lx_counts counts;               /* as committed, over all its runs */
+    const lx_target_count *targets; /* the declared ones */
+    size_t target_count;
+    const char *rule;
+    const char *const *failure_files; /* where its failed events are; those that hold any */
+    size_t failure_file_count;
+} lx_job_status;
+
+/* Visits each job, whichever process runs it. The status lasts until `visit` returns. From any thread. */
+LX_API lx_status lx_jobs_status(const lx_jobs *jobs, void (*visit)(void *self, const lx_job_status *status),
+                                void *self, lx_error *error);
+/* The same in Prometheus's text format, for the caller to free(). */
+LX_API lx_status lx_jobs_metrics(const lx_jobs *jobs, char **text, lx_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

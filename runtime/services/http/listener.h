@@ -1,0 +1,28 @@
+/* What lx's HTTP servers share: the listening socket, plain answers, and the jobs' metrics. */
+#ifndef LX_LISTENER_H
+#define LX_LISTENER_H
+
+#include <microhttpd.h>
+
+#include "runtime/lx_jobs.h"
+
+typedef struct lx_listener {
+    int socket; /* for MHD_OPTION_LISTEN_SOCKET, which takes it over */
+    bool is_loopback;
+    char address[80]; /* HOST:PORT in numbers, with the port that 0 turned into */
+} lx_listener;
+
+/* `address` is HOST:PORT, [IPV6]:PORT, or :PORT or PORT for loopback. */
+lx_status lx_listen(const char *address, lx_listener *listener, lx_error *error);
+
+/* `body` is copied. */
+enum MHD_Result lx_answer_text(struct MHD_Connection *connection, unsigned code, const char *type,
+                               lx_text body);
+
+#define LX_METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
+
+/* Serves GET /metrics on a thread of its own, until MHD_stop_daemon. It takes over the socket. */
+lx_status lx_metrics_serve(const lx_listener *listener, const lx_jobs *jobs, struct MHD_Daemon **daemon,
+                           lx_error *error);
+
+#endif

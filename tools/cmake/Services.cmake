@@ -1,0 +1,21 @@
+# lx_services: the connectors and servers in runtime/services, which the engine library does not need.
+add_library(lx_services STATIC runtime/services/services.c)
+target_link_libraries(lx_services PUBLIC lx_static)
+
+# Builds runtime/services/FOLDER, with the pkg-config modules that follow, unless OPTION is turned off.
+# The code sees OPTION as a macro.
+function(lx_service option folder description)
+    option(${option} "${description}" ON)
+    if(NOT ${option})
+        return()
+    endif()
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/services/${folder}/*.c)
+    target_sources(lx_services PRIVATE ${sources})
+    target_compile_definitions(lx_services PUBLIC ${option})
+    if(ARGN)
+        pkg_check_modules(${option}_MODULES REQUIRED IMPORTED_TARGET ${ARGN})
+        target_link_libraries(lx_services PUBLIC PkgConfig::${option}_MODULES)
+    endif()
+endfunction()
+
+lx_service(LX_WITH_LISTENER http "Listen for HTTP, as --metrics does (libmicrohttpd)" libmicrohttpd)
