@@ -1,0 +1,237 @@
+/* HTTP and HTTPS requests, through libcurl. */
+#include "runtime/http/client.h"
+
+#include <curl/curl.h>
+#include <stdlib.h>
+
+#include "grammar/base/error.h"
+#include "runtime/http/back_off.h"
+
+enum { POLL_MILLISECONDS = 50, MOST_REDIRECTS = 5 };
+
+struct lx_http_client {
+    lx_http_options options;
+    char *ca_file;
+    CURL *easy;
+    CURLM *multi; /* holds the connections, and lets us look up from a transfer */
+    char fault[CURL_ERROR_SIZE];
+};
+
+typedef struct transfer {
+    lx_buffer *body;
+    size_t most_bytes;
+    curl_off_t moved; /* bytes so far, either way */
+    bool has_stalled;
+} transfer;
+
+lx_http_client *lx_http_client_new(lx_http_options options) {
+    lx_http_client *client = calloc(1, sizeof *client);
+    /* libcurl counts these calls, under a lock. */
+    if (client == NULL || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
+        free(client);
+        return NULL;
+    }
+    if (options.connect_seconds <= 0) options.connect_seconds = 10;
+    if (options.stall_seconds <= 0) options.stall_seconds = 30;
+    client->options = options;
+    if (options.ca_file.length > 0) client->ca_file = strndup(options.ca_file.bytes, options.ca_file.length);
+    client->easy = curl_easy_init();
+    client->multi = curl_multi_init();
+    bool has_authorities = options.ca_file.length == 0 || client->ca_file != NULL;
+    if (client->easy != NULL && client->multi != NULL && has_authorities) return client;
+    lx_http_client_free(client);
+    return NULL;
+}
+
+void lx_http_client_free(lx_http_client *client) {
+    if (client == NULL) return;
+    curl_easy_cleanup(client->easy);
+    curl_multi_cleanup(client->multi);
+    free(client->ca_file);
+    free(client);
+    curl_global_cleanup();
+}
+
+static bool is_sendable(lx_pair header) {
+    for (size_t index = 0; index < header.name.length; index++) {
+        char byte = header.name.bytes[index];
+        if (byte <= ' ' || byte >= 0x7f || byte == ':' || byte == ';') return false;
+    }
+    for (size_t index = 0; index < header.value.length; index++) {
+        unsigned char byte = (unsigned char)header.value.bytes[index];
+        if ((byte < ' ' && byte != '\t') || byte == 0x7f) return false;
+    }
+    return header.name.length > 0;
+}
+
+/* A name without a value takes away the header that libcurl would add. */
+static lx_status add_header(struct curl_slist **list, lx_text name, lx_text value) {
+    lx_buffer line = {0};
+    lx_buffer_print(&line, "%.*s:%s%.*s", LX_PRINT(name), value.length > 0 ? " " : "", LX_PRINT(value));
+    struct curl_slist *longer = line.failed ? NULL : curl_slist_append(*list, line.bytes);
+    lx_buffer_free(&line);
+    if (longer == NULL) return LX_OUT_OF_MEMORY;
+    *list = longer;
+    return LX_OK;
+}
+
+static bool sends_body(const lx_http_request *request) {
+    const char *method = request->method == NULL ? "GET" : request->method;
+    return request->body.length > 0 || strcmp(method, "POST") == 0 || strcmp(method, "PUT") == 0;
+}
+
+static lx_status list_headers(const lx_http_request *request, struct curl_slist **list, lx_error *error) {
+    bool has_type = false;
+    for (size_t index = 0; index < request->header_count; index++) {
+        lx_pair header = request->headers[index];
+        if (!is_sendable(header)) {
+            return lx_fail(error, LX_INVALID,
+                           "a key, token or other header value holds a line break or a control character");
+        }
+        if (header.value.length == 0) continue;
+        has_type |= lx_text_is_ignoring_case(header.name, "content-type");
+        if (add_header(list, header.name, header.value) != LX_OK) return LX_OUT_OF_MEMORY;
+    }
+    if (!sends_body(request)) return LX_OK;
+    lx_status status = add_header(list, LX_LITERAL("Expect"), LX_LITERAL(""));
+    return status != LX_OK || has_type ? status
+                                       : add_header(list, LX_LITERAL("Content-Type"), LX_LITERAL(""));
+}
+
+static size_t receive(char *bytes, size_t size, size_t count, void *self) {
+    transfer *state = self;
+    size_t length = size * count;
+    if (length > state->most_bytes - state->body->length) return 0;
+    lx_buffer_add(state->body, bytes, length);
+    return state->body->failed ? 0 : length;
+}
+
+/* Each of these is false if libcurl refuses an option, which only a lack of memory should cause. */
+#define SET(option, value) (curl_easy_setopt(client->easy, CURLOPT_##option, value) == CURLE_OK)
+
+static bool set_connection(lx_http_client *client, const lx_http_request *request) {
+    bool is_secure = strncasecmp(request->url, "http:", 5) != 0;
+    bool follows = request->follows_redirects && request->s3.region == NULL;
+    return SET(ERRORBUFFER, client->fault) && SET(URL, request->url) && SET(PROTOCOLS_STR, "http,https") &&
+           SET(REDIR_PROTOCOLS_STR, is_secure ? "https" : "http,https") &&
+           SET(FOLLOWLOCATION, (long)follows) && SET(MAXREDIRS, (long)MOST_REDIRECTS) &&
+           SET(PATH_AS_IS, 1L) && SET(NOSIGNAL, 1L) && SET(TCP_KEEPALIVE, 1L) && SET(USERAGENT, "lx") &&
+           SET(NOPROXY,
+               getenv("no_proxy") == NULL && getenv("NO_PROXY") == NULL ? "localhost,127.0.0.1,::1" : NULL) &&
+           SET(CONNECTTIMEOUT_MS, (long)(client->options.connect_seconds * 1000)) &&
+           (client->ca_file == NULL || (SET(CAINFO, client->ca_file) && SET(CAPATH, NULL)));
+}
+
+static bool set_message(lx_http_client *client, const lx_http_request *request, transfer *state) {
+    bool is_head = request->method != NULL && strcmp(request->method, "HEAD") == 0;
+    if (sends_body(request) && !(SET(POSTFIELDSIZE_LARGE, (curl_off_t)request->body.length) &&
+                                 SET(POSTFIELDS, request->body.length == 0 ? "" : request->body.bytes))) {
+        return false;
+    }
+    return SET(CUSTOMREQUEST, request->method) && (!is_head || SET(NOBODY, 1L)) &&
+           SET(WRITEFUNCTION, receive) && SET(WRITEDATA, state) && SET(BUFFERSIZE, 256L << 10) &&
+           SET(MAXFILESIZE_LARGE, (curl_off_t)state->most_bytes);
+}
+
+static bool set_s3_keys(lx_http_client *client, const lx_http_request *request) {
+    if (request->s3.region == NULL) return true;
+    lx_buffer scope = {0};
+    lx_buffer_print(&scope, "aws:amz:%s:s3", request->s3.region);
+    bool is_set = !scope.failed && SET(AWS_SIGV4, scope.bytes) && SET(USERNAME, request->s3.id) &&
+                  SET(PASSWORD, request->s3.secret);
+    lx_buffer_free(&scope);
+    return is_set;
+}
+
+static bool has_moved(lx_http_client *client, transfer *state) {
+    curl_off_t sent = 0, connected_at = 0;
+    curl_easy_getinfo(client->easy, CURLINFO_SIZE_UPLOAD_T, &sent);
+    curl_easy_getinfo(client->easy, CURLINFO_PRETRANSFER_TIME_T, &connected_at);
+    curl_off_t before = state->moved;
+    state->moved = sent + (curl_off_t)state->body->length;
+    return state->moved != before || connected_at == 0;
+}
+
+static CURLcode perform(lx_http_client *client, transfer *state) {
+    for (double moved_at = lx_steady_seconds();;) {
+        int count;
+        if (client->options.stop != NULL && *client->options.stop) {
+            /* Otherwise a name lookup under way is waited for. */
+            curl_easy_setopt(client->easy, CURLOPT_QUICK_EXIT, 1L);
+            return CURLE_ABORTED_BY_CALLBACK;
+        }
+        if (curl_multi_perform(client->multi, &count) != CURLM_OK) return CURLE_OUT_OF_MEMORY;
+        const CURLMsg *message = curl_multi_info_read(client->multi, &count);
+        if (message != NULL) return message->data.result;
+        if (has_moved(client, state)) moved_at = lx_steady_seconds();
+        state->has_stalled = lx_steady_seconds() - moved_at > client->options.stall_seconds;
+        if (state->has_stalled) return CURLE_OPERATION_TIMEDOUT;
+        if (curl_multi_poll(client->multi, NULL, 0, POLL_MILLISECONDS, NULL) != CURLM_OK) {
+            return CURLE_OUT_OF_MEMORY;
+        }
+    }
+}
+
+static lx_status explain(const lx_http_client *client, const transfer *state, CURLcode code,
+                         lx_error *error) {
+    if (code == CURLE_OUT_OF_MEMORY || state->body->failed) return LX_OUT_OF_MEMORY;
+    if (state->has_stalled) {
+        return lx_fail(error, LX_IO_ERROR, "the server stalled: nothing came for %g seconds",
+                       client->options.stall_seconds);
+    }
+    switch (code) {
+    case CURLE_ABORTED_BY_CALLBACK: return lx_fail(error, LX_IO_ERROR, "the request was stopped");
+    case CURLE_PARTIAL_FILE:
+        return lx_fail(error, LX_IO_ERROR, "the response was cut short after %zu bytes", state->body->length);
+    case CURLE_WRITE_ERROR:
+    case CURLE_FILESIZE_EXCEEDED:
+        return lx_fail(error, LX_IO_ERROR, "the response is over %zu bytes", state->most_bytes);
+    case CURLE_URL_MALFORMAT: return lx_fail(error, LX_INVALID, "the URL is malformed");
+    case CURLE_UNSUPPORTED_PROTOCOL:
+        return lx_fail(
+            error, LX_INVALID,
+            "the URL, its redirect or the reply is not HTTP or HTTPS, or leads from HTTPS to HTTP");
+    default: break;
+    }
+    bool is_brief = error->hide_values || client->fault[0] == '\0';
+    return lx_fail(error, LX_IO_ERROR, "%s", is_brief ? curl_easy_strerror(code) : client->fault);
+}
+
+static lx_status exchange(lx_http_client *client, const lx_http_request *request, struct curl_slist *headers,
+                          lx_http_response *response, lx_error *error) {
+    transfer state = {.body = &response->body,
+                      .most_bytes = request->most_bytes == 0 ? (size_t)2 << 30 : request->most_bytes};
+    curl_easy_reset(client->easy);
+    client->fault[0] = '\0';
+    if (!set_connection(client, request) || !set_message(client, request, &state) ||
+        !set_s3_keys(client, request) || !SET(HTTPHEADER, headers) ||
+        curl_multi_add_handle(client->multi, client->easy) != CURLM_OK) {
+        return LX_OUT_OF_MEMORY;
+    }
+    CURLcode code = perform(client, &state);
+    curl_multi_remove_handle(client->multi, client->easy);
+    if (code != CURLE_OK) return explain(client, &state, code, error);
+    long status = 0;
+    curl_easy_getinfo(client->easy, CURLINFO_RESPONSE_CODE, &status);
+    response->status = (int)status;
+    return LX_OK;
+}
+
+lx_status lx_http_send(lx_http_client *client, const lx_http_request *request, lx_http_response *response,
+                       lx_error *error) {
+    response->status = 0;
+    response->body.length = 0;
+    response->body.failed = false;
+    struct curl_slist *headers = NULL;
+    lx_status status = list_headers(request, &headers, error);
+    if (status == LX_OK) status = exchange(client, request, headers, response, error);
+    curl_slist_free_all(headers);
+    return status;
+}
+
+lx_text lx_http_header(lx_http_client *client, const char *name) {
+    struct curl_header *header;
+    if (curl_easy_header(client->easy, name, 0, CURLH_HEADER, -1, &header) != CURLHE_OK)
+        return LX_LITERAL("");
+    return lx_text_of(header->value);
+}
