@@ -71,18 +71,36 @@ void lx_routes_clear(lx_routes *routes) {
     }
 }
 
+/* Lists the rows that are not dropped, without guessing which: a filter's verdicts follow no pattern. */
+static uint32_t list_kept(const lx_batch *batch, uint32_t *rows, uint32_t *ended_count) {
+    const lx_row *events = batch->rows;
+    uint32_t count = 0, ended = 0;
+    if (batch->failed_count == 0 && batch->row_count == batch->source_count) {
+        for (uint32_t end = batch->row_count; ended < end; ended++) {
+            rows[count] = ended;
+            count += events[ended].target != LX_DROPPED;
+        }
+    } else {
+        for (uint32_t row = batch->first_row; row != LX_NO_ROW; row = events[row].next) {
+            if (batch->sources[events[row].source].failure != NULL) continue;
+            ended++;
+            rows[count] = row;
+            count += events[row].target != LX_DROPPED;
+        }
+    }
+    *ended_count = ended;
+    return count;
+}
+
 /* Lists the rows to be delivered in `rows`, and counts them by route. */
 static uint32_t select_rows(lx_routes *routes, const lx_batch *batch, uint32_t *rows, lx_counts *counts) {
-    uint32_t count = 0, ended_count = 0;
-    for (uint32_t row = batch->first_row; row != LX_NO_ROW; row = batch->rows[row].next) {
-        const lx_row *event = &batch->rows[row];
-        if (batch->failed_count > 0 && batch->sources[event->source].failure != NULL) continue;
-        ended_count++;
-        if (event->target == LX_DROPPED) continue;
+    uint32_t count = 0, ended_count;
+    for (uint32_t index = 0, kept = list_kept(batch, rows, &ended_count); index < kept; index++) {
+        const lx_row *event = &batch->rows[rows[index]];
         lx_route *route = route_at(routes, event->target);
         if (route->destination->outlet == NULL) continue;
         if (route->row_count++ == 0) lx_buffer_add(&routes->used, &event->target, sizeof(uint32_t));
-        rows[count++] = row;
+        rows[count++] = rows[index];
     }
     /* What came of a failed event is not counted, so that the counts add up. */
     uint32_t offspring = ended_count - (batch->source_count - batch->failed_count);

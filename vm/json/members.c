@@ -21,7 +21,7 @@ typedef struct expectation {
     uint32_t length;
     uint32_t ignored; /* the bits of those of the first 16 bytes that lie past the gap */
     lx_name name;
-} expectation;
+} __attribute__((aligned(16))) expectation;
 
 /* The scanner's position, for the fast loops to keep in registers. `mark` is the first from `at` on. */
 typedef struct cursor {
@@ -130,26 +130,29 @@ LX_INLINE bool is_as_expected(const expectation *next, const char *text) {
     return true;
 }
 
-/* The usual case has a loop to itself, so that all its state stays in registers. */
-LX_INLINE void read_expected_strings(lx_json_members *members, cursor *here) {
+/* The usual case has a function to itself, so that all its state stays in registers. */
+LX_NOINLINE static void read_expected_strings(lx_json_members *members, lx_json_scanner *scanner,
+                                              size_t expected) {
+    const uint32_t *mark = scanner->index.next;
     const expectation *next = LX_ITEMS(members->expected, expectation);
-    const char *last = members->expected.bytes + members->expected.length;
+    const expectation *last = next + LX_MIN(expected, (size_t)(scanner->index.end - mark) / 4);
     uint32_t *serials = LX_ITEMS(members->serials.numbers, uint32_t);
     uint32_t serial = members->first_serial;
     lx_field *field = members->fields;
-    const char *text = here->text, *at = text + here->at;
-    const uint32_t *closing = here->mark + 3;
-    for (; (const char *)next < last && closing < here->marks_end; field++, next++, closing += 4) {
-        const char *quote = at + next->length, *end = text + *closing;
-        if (LX_UNLIKELY(!is_as_expected(next, at) || *quote != '"' || *end != '"')) break;
+    const char *text = scanner->text.bytes;
+    size_t at = scanner->at;
+    for (; next < last; field++, next++, mark += 4) {
+        size_t start = at + next->length + 1, end = mark[3];
+        if (LX_UNLIKELY(!is_as_expected(next, text + at) || text[start - 1] != '"' || text[end] != '"'))
+            break;
         lx_name name = next->name;
-        lx_field_store(field, quote + 1, (size_t)(end - quote - 1), name, STRING_FLAGS);
+        lx_field_store(field, text + start, end - start, name, STRING_FLAGS);
         serials[name] = serial++;
         at = end + 1;
     }
     members->count = serial - members->first_serial;
-    here->at = (size_t)(at - text);
-    here->mark = closing - 3;
+    scanner->at = at;
+    scanner->index.next = mark;
 }
 
 LX_NOINLINE static void read_expected_values(lx_json_members *members, lx_json_scanner *scanner,
@@ -174,9 +177,7 @@ LX_NOINLINE static void read_expected_values(lx_json_members *members, lx_json_s
 
 LX_INLINE void read_expected(lx_json_members *members, lx_json_scanner *scanner, uint32_t expected) {
     lx_json_seek_mark(scanner, scanner->at);
-    cursor here = cursor_of(scanner);
-    read_expected_strings(members, &here);
-    leave_cursor(scanner, here);
+    read_expected_strings(members, scanner, expected);
     if (members->count < expected) read_expected_values(members, scanner, expected);
 }
 
