@@ -220,12 +220,11 @@ lx_status lx_store_reader_wait(lx_store_reader *reader, int interrupt, lx_error 
         timeout = until <= now ? 0 : (int)LX_MIN((until - now) / 1000 + 1, LONGEST_TIMED_WAIT);
     }
     struct pollfd waits[] = {{.fd = reader->watch, .events = POLLIN}, {.fd = interrupt, .events = POLLIN}};
-    if (poll(waits, LX_COUNT(waits), timeout) < 0 && errno != EINTR) {
-        return lx_store_blame(reader->store, lx_fail_errno(error, "cannot wait for it"), error);
-    }
     char events[16 << 10];
-    while (read(reader->watch, events, sizeof events) == sizeof events) continue;
-    return LX_OK;
+    bool has_woken =
+        poll(waits, LX_COUNT(waits), timeout) >= 0 && read(reader->watch, events, sizeof events) >= 0;
+    if (has_woken || errno == EINTR || errno == EAGAIN) return LX_OK;
+    return lx_store_blame(reader->store, lx_fail_errno(error, "cannot wait for it"), error);
 }
 
 lx_status lx_store_cursor(lx_store *store, uint16_t shard, int64_t time, uint64_t *sequence,
@@ -236,7 +235,7 @@ lx_status lx_store_cursor(lx_store *store, uint16_t shard, int64_t time, uint64_
     lx_store_reader *reader = NULL;
     const lx_record *block = NULL;
     lx_status status = lx_store_reader_open(store, &reading, &reader, error);
-    if (status != LX_OK) return status;
+    if (reader == NULL) return status;
     /* It may have started in a segment newer than the end that it noted, and must see how that starts. */
     reader->end = LX_MAX(reader->end, lx_segment_end(&reader->segment));
     status = lx_store_reader_peek(reader, &block, error);

@@ -11,9 +11,9 @@
 enum { FULL_SEGMENT_RECORDS = 32768, FULL_SEGMENT_SIZE = 256 << 20 };
 
 void lx_log_add_shards(lx_buffer *records, const uint64_t *sequences, uint32_t shard_count, int64_t time) {
-    for (uint16_t shard = 0; shard < shard_count; shard++) {
+    for (uint32_t shard = 0; shard < shard_count; shard++) {
         lx_record record = {.kind = LX_RECORD_SHARD,
-                            .shard = shard,
+                            .shard = (uint16_t)shard,
                             .sequence = sequences[shard],
                             .receive_time = time,
                             .payload_checksum = lx_hash(LX_LITERAL(""))};

@@ -105,7 +105,7 @@ static lx_status damaged_at(const lx_segment *segment, uint64_t offset, lx_error
 static lx_status cut_short(const lx_segment *segment, lx_error *error) {
     return lx_fail(error, LX_IO_ERROR,
                    "%s is damaged: it has lost committed data at its end; restore it, or accept the loss by "
-                   "removing %s",
+                   "stopping its writers and removing %s",
                    LOG_NAME(segment), CATALOGUE_NAME(segment));
 }
 
@@ -168,12 +168,13 @@ static lx_status read_commit(const lx_segment *segment, uint64_t size, lx_buffer
     return lx_buffer_status(headers);
 }
 
-/* The writer of the log's last commit may have died before its sync, or after a failed one, which leaves pages
- * that count as clean and are not on the disk: so that commit is written again. */
+/* The writer of the log's last commit may have died before its sync, or after a failed one, which leaves
+ * pages that count as clean and are not on the disk: so that commit is written again. */
 static bool make_durable(const lx_segment *segment, lx_text commit, uint64_t size) {
     uint64_t offset = next_place(segment).offset;
     if (offset == 0) return fsync(segment->folder) == 0; /* it was synced before the log had its name */
-    return offset + commit.length < size || (lx_write_at(segment->log, commit, offset) && fdatasync(segment->log) == 0);
+    return offset + commit.length < size ||
+           (lx_write_at(segment->log, commit, offset) && fdatasync(segment->log) == 0);
 }
 
 /* Publishes the next commit in the log. */

@@ -103,7 +103,9 @@ static lx_status start(lx_sink *sink, lx_error *error) {
     uint64_t end = 0;
     int64_t reached = 0;
     lx_status status = lx_log_end(self->store, &end, &reached, error);
-    if (status == LX_OK) status = lx_log_check_time(self->receive_time, reached, lx_environment_now(&self->store->environment), error);
+    if (status == LX_OK)
+        status = lx_log_check_time(self->receive_time, reached, lx_environment_now(&self->store->environment),
+                                   error);
     return lx_store_blame(self->store, status, error);
 }
 
@@ -212,7 +214,8 @@ static void close_sink(lx_sink *sink) {
     free(self);
 }
 
-static const lx_sink_methods methods = {.start = start, .encode = encode,
+static const lx_sink_methods methods = {.start = start,
+                                        .encode = encode,
                                         .write = write_blocks,
                                         .commit = commit,
                                         .finish = finish_unless_held,

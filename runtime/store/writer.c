@@ -41,17 +41,19 @@ static lx_status add_mark(lx_buffer *records, lx_text producer, lx_text position
 /* What the commit in the making has come to. */
 typedef struct commit {
     uint64_t sequences[LX_MOST_SHARDS];
-    uint64_t block_count;
+    uint32_t next_shard; /* for a block that may go to any */
     int64_t now, time;
     lx_buffer parts; /* lx_buffer * */
 } commit;
 
 lx_status lx_log_check_time(int64_t wanted, int64_t reached, int64_t now, lx_error *error) {
     if (wanted > now) {
-        return lx_fail(error, LX_INVALID, "the receive time %" PRId64 " is in the future", wanted / LX_SECOND);
+        return lx_fail(error, LX_INVALID, "the receive time %" PRId64 " is in the future",
+                       wanted / LX_SECOND);
     }
     if (wanted >= reached) return LX_OK;
-    return lx_fail(error, LX_INVALID, "the receive time %" PRId64 " would go backwards: it has reached %" PRId64 ".%06" PRId64,
+    return lx_fail(error, LX_INVALID,
+                   "the receive time %" PRId64 " would go backwards: it has reached %" PRId64 ".%06" PRId64,
                    wanted / LX_SECOND, reached / LX_SECOND, reached % LX_SECOND);
 }
 
@@ -68,10 +70,9 @@ static void stamp(const lx_store *store, commit *group, lx_request *request) {
         lx_record record = lx_record_at(records->bytes + offset);
         record.receive_time = group->time;
         if (record.kind == LX_RECORD_BLOCK) {
-            if (record.shard >= store->shard_count)
-                record.shard = (uint16_t)(group->block_count % store->shard_count);
+            if (record.shard >= store->shard_count) record.shard = (uint16_t)group->next_shard;
             record.sequence = group->sequences[record.shard]++;
-            group->block_count++;
+            group->next_shard = record.shard + 1U < store->shard_count ? record.shard + 1U : 0;
         }
         if (store->settings.index_from != LX_NOT_INDEXED) request->event_count += record.event_count;
         memcpy(records->bytes + offset, &record, sizeof record);
@@ -85,7 +86,7 @@ static lx_status commit_locked(lx_store *store, lx_request *requests, lx_error *
                     .time = lx_segment_last(&store->tail)->receive_time};
     for (uint32_t shard = 0; shard < store->shard_count; shard++) {
         group.sequences[shard] = store->sequences[shard];
-        group.block_count += store->sequences[shard];
+        if (store->sequences[shard] < store->sequences[group.next_shard]) group.next_shard = shard;
     }
     for (lx_request *request = requests; request != NULL; request = request->next) {
         request->status = choose_time(&group, request->append->receive_time, request->error);

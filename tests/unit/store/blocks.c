@@ -9,9 +9,18 @@
 TestSuite(blocks, .init = set_up, .fini = tear_down);
 
 static void add_value(uint64_t *seed, lx_buffer *lines) {
-    static const char *const values[] = {
-        "\"\"", "\"plain\"", "\"日志\"", "\"a\\n\\\"\\u00e9\\ud83d\"", "null", "true", "0", "2.50", "-1e9",
-        "12345678901234567891", "[1, {\"k\":\"\\\\\"}]", "{}"};
+    static const char *const values[] = {"\"\"",
+                                         "\"plain\"",
+                                         "\"日志\"",
+                                         "\"a\\n\\\"\\u00e9\\ud83d\"",
+                                         "null",
+                                         "true",
+                                         "0",
+                                         "2.50",
+                                         "-1e9",
+                                         "12345678901234567891",
+                                         "[1, {\"k\":\"\\\\\"}]",
+                                         "{}"};
     size_t choice = random_below(seed, LX_COUNT(values) + 1);
     if (choice < LX_COUNT(values)) {
         lx_buffer_add_string(lines, values[choice]);
@@ -55,7 +64,8 @@ Test(blocks, keep_order_types_and_digits) {
         size_t width = widths[round % LX_COUNT(widths)];
         add_events(&seed, 1 + random_below(&seed, width < 10 ? 3000 : 100), width, &lines);
         uint32_t limit = round < 10 ? LX_BATCH_ROWS : 7 + (uint32_t)random_below(&seed, 300);
-        cr_assert(strcmp(round_trip(lines.bytes, round % 2 ? LX_SIMD_NONE : lx_simd_best(), limit), lines.bytes) == 0,
+        cr_assert(strcmp(round_trip(lines.bytes, round % 2 ? LX_SIMD_NONE : lx_simd_best(), limit),
+                         lines.bytes) == 0,
                   "round %zu", round);
         lx_buffer_free(&lines);
     }

@@ -148,7 +148,8 @@ Test(faults, a_power_cut_keeps_whole_commits) {
         bool has_hole = cut < log.length && random_below(&seed, 2) == 0;
         if (has_hole) torn[cut] ^= 1;
         write_whole(segment_file(0, "log"), (lx_text){torn, has_hole ? log.length : cut});
-        write_whole(segment_file(0, "catalogue"), (lx_text){catalogue.bytes, random_below(&seed, catalogue.length)});
+        write_whole(segment_file(0, "catalogue"),
+                    (lx_text){catalogue.bytes, random_below(&seed, catalogue.length)});
         long kept = cut == log.length ? 6 : 3;
         if (random_below(&seed, 2) == 0) cr_assert_eq(count_in_order(), kept);
         produce_once();
@@ -251,7 +252,8 @@ Test(faults, threads_share_commits) {
     shared_store = open_store();
     before_sync = take_a_while;
     sync_count = 0;
-    for (size_t index = 0; index < MOST_PRODUCERS; index++) pthread_create(&threads[index], NULL, append_many, NULL);
+    for (size_t index = 0; index < MOST_PRODUCERS; index++)
+        pthread_create(&threads[index], NULL, append_many, NULL);
     for (size_t index = 0; index < MOST_PRODUCERS; index++) pthread_join(threads[index], NULL);
     cr_assert_lt(sync_count, MOST_PRODUCERS * 20);
     cr_assert_eq(count_in_order(), MOST_PRODUCERS * 20L);

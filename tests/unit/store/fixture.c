@@ -106,7 +106,8 @@ lx_status decode_lines(lx_text unpacked, uint32_t limit, const char **lines) {
         batch.source_limit = limit;
         status = lx_blocks_decode(unpacked, LX_ALL_TIME, &bookmark, &batch, &error);
         require(batch.row_count <= limit);
-        for (uint32_t row = 0; row < batch.row_count; row++) lx_ndjson_write_row(&batch, &batch.rows[row], &output);
+        for (uint32_t row = 0; row < batch.row_count; row++)
+            lx_ndjson_write_row(&batch, &batch.rows[row], &output);
     }
     *lines = lx_arena_copy(&arena, lx_buffer_text(&output));
     lx_buffer_free(&output);
@@ -129,7 +130,8 @@ const char *numbers_from(lx_store_reader *reader) {
     lx_buffer unpacked = {0};
     const lx_record *block = NULL;
     lx_status status = LX_OK;
-    while (status == LX_OK && (status = lx_store_reader_peek(reader, &block, &error)) == LX_OK && block != NULL) {
+    while (status == LX_OK && (status = lx_store_reader_peek(reader, &block, &error)) == LX_OK &&
+           block != NULL) {
         status = lx_store_reader_take(reader, &blocks, &error);
     }
     const char *lines = NULL;

@@ -9,7 +9,8 @@ TestSuite(index, .init = set_up, .fini = tear_down);
 static const char *const fields[] = {"a", "b", "__time__", "名"};
 
 static void append_events(uint64_t *seed, size_t commit_count) {
-    static const char *const forms[] = {"\"%zu\"", "%zu", "\"\\u003%zu\"", "\"%zu x\"", "null", "\"\"", "%zu.0"};
+    static const char *const forms[] = {"\"%zu\"", "%zu",  "\"\\u003%zu\"", "\"%zu x\"",
+                                        "null",    "\"\"", "%zu.0"};
     lx_store *store = open_store();
     for (size_t commit = 0; commit < commit_count; commit++) {
         lx_buffer lines = {0};
@@ -31,7 +32,7 @@ static void append_events(uint64_t *seed, size_t commit_count) {
 }
 
 static void add_query(uint64_t *seed, int depth, lx_buffer *query) {
-    static const char *const terms[] = {"==%zu", "==%zu",    "==%zu", "==\"%zu x\"", "==\"\"",
+    static const char *const terms[] = {"==%zu", "==%zu",      "==%zu", "==\"%zu x\"", "==\"\"",
                                         "=%zu",  "==\"%zu*\"", ": %zu", "==1000",      "==(%zu or 3)"};
     static const char *const joints[] = {" and ", " or ", " and not ", " or not "};
     if (depth == 0 || random_below(seed, 3) == 0) {
@@ -86,7 +87,8 @@ Test(index, answers_are_the_same_partly_indexed_wholly_damaged_and_not_at_all) {
     const char *path = store_file("index/00000000000000000000.run");
     lx_buffer run = {0};
     lx_buffer_add_text(&run, read_whole(path));
-    for (size_t offset = 40; offset < run.length; offset += 1 + random_below(&seed, 200)) run.bytes[offset] ^= 1;
+    for (size_t offset = 40; offset < run.length; offset += 1 + random_below(&seed, 200))
+        run.bytes[offset] ^= 1;
     write_whole(path, lx_buffer_text(&run));
     expect_answers(&partly_indexed);
     cr_assert_eq(unlink(path), 0);

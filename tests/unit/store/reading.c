@@ -112,7 +112,8 @@ Test(reading, a_range_that_has_ended_gains_nothing_when_the_clock_goes_back) {
 
 static void set_position(lx_store *store, const char *producer, const char *position) {
     lx_buffer none = {0};
-    EXPECT_OK(lx_store_append(store, &(lx_append){&none, lx_text_of(producer), lx_text_of(position), NULL}, &error));
+    EXPECT_OK(lx_store_append(store, &(lx_append){&none, lx_text_of(producer), lx_text_of(position), NULL},
+                              &error));
     lx_buffer_free(&none);
 }
 
@@ -203,9 +204,11 @@ Test(reading, times_include_their_last_second) {
                  {"now", 1000, 1000}};
     for (size_t index = 0; index < LX_COUNT(cases); index++) {
         lx_period period = period_of(cases[index].text);
-        cr_assert(period.from == cases[index].from && period.until == cases[index].until, "%s", cases[index].text);
+        cr_assert(period.from == cases[index].from && period.until == cases[index].until, "%s",
+                  cases[index].text);
     }
     lx_period period;
     EXPECT_ERROR(lx_period_parse(NULL, LX_LITERAL("soon"), &period, &error), LX_INVALID, "soon");
-    EXPECT_ERROR(lx_period_parse(NULL, LX_LITERAL("1672531200000"), &period, &error), LX_INVALID, "milliseconds");
+    EXPECT_ERROR(lx_period_parse(NULL, LX_LITERAL("1672531200000"), &period, &error), LX_INVALID,
+                 "milliseconds");
 }
