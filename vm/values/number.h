@@ -13,6 +13,20 @@ lx_parsed lx_parse_integer_in_base(lx_text text, unsigned base, int64_t *integer
 /* As float(text), correctly rounded: also `.5`, `1_0e3`, `inf` and `nan`. Too large a value is infinite. */
 bool lx_parse_float(lx_text text, double *real);
 
+#define LX_EIGHT_ZEROS UINT64_C(0x3030303030303030)
+
+static inline bool lx_are_eight_digits(uint64_t word) {
+    return (((word + 0x4646464646464646U) | (word - LX_EIGHT_ZEROS)) & 0x8080808080808080U) == 0;
+}
+
+/* Neighbouring digits, then pairs, then fours are joined, each by one multiplication. */
+static inline uint64_t lx_value_of_eight_digits(uint64_t word) {
+    word -= LX_EIGHT_ZEROS;
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FFU;
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFFU;
+    return (word * 10000 + (word >> 32)) & 0xFFFFFFFFU;
+}
+
 static inline uint64_t lx_magnitude(int64_t integer) {
     return integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer;
 }

@@ -6,20 +6,6 @@
 #include "vm/values/powers.h"
 #include "vm/values/unicode.h"
 
-#define EIGHT_ZEROS UINT64_C(0x3030303030303030)
-
-static inline bool are_eight_digits(uint64_t word) {
-    return (((word + 0x4646464646464646U) | (word - EIGHT_ZEROS)) & 0x8080808080808080U) == 0;
-}
-
-/* Neighbouring digits, then pairs, then fours are joined, each by one multiplication. */
-static inline uint64_t value_of_eight_digits(uint64_t word) {
-    word -= EIGHT_ZEROS;
-    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FFU;
-    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFFU;
-    return (word * 10000 + (word >> 32)) & 0xFFFFFFFFU;
-}
-
 /* Takes a sign off `*text`, and says whether it was a minus. */
 static inline bool take_sign(lx_text *text) {
     if (text->length == 0 || (text->bytes[0] != '-' && text->bytes[0] != '+')) return false;
@@ -75,8 +61,8 @@ lx_parsed lx_parse_integer(lx_text text, int64_t *integer) {
     size_t index = 0;
     /* While below these bounds, no step can wrap. */
     while (index + 8 <= digits.length && magnitude < UINT64_C(100000000000) &&
-           are_eight_digits(lx_load_64(digits.bytes + index))) {
-        magnitude = magnitude * 100000000 + value_of_eight_digits(lx_load_64(digits.bytes + index));
+           lx_are_eight_digits(lx_load_64(digits.bytes + index))) {
+        magnitude = magnitude * 100000000 + lx_value_of_eight_digits(lx_load_64(digits.bytes + index));
         index += 8;
     }
     while (index < digits.length && magnitude < UINT64_C(1000000000000000000) &&
@@ -103,8 +89,8 @@ LX_INLINE bool take_digits(lx_text *text, bool is_fraction, decimal *number) {
     size_t index = 0;
     for (; index + 8 <= text->length && number->significand < UINT64_C(100000000000); index += 8) {
         uint64_t word = lx_load_64(text->bytes + index);
-        if (!are_eight_digits(word)) break;
-        number->significand = number->significand * 100000000 + value_of_eight_digits(word);
+        if (!lx_are_eight_digits(word)) break;
+        number->significand = number->significand * 100000000 + lx_value_of_eight_digits(word);
         number->exponent -= is_fraction ? 8 : 0;
     }
     for (; index < text->length; index++) {

@@ -9,10 +9,10 @@ Test(numeric, quick_and_general_agree) {
     static const char bytes[] = "0123456789012345678901234567890123456789/:-+. e_";
     uint64_t seed = 5;
     for (int round = 0; round < 100000; round++) {
-        char text[16];
+        char text[20];
         for (size_t index = 0; index < sizeof text; index++)
             text[index] = bytes[random_below(&seed, sizeof bytes)];
-        lx_text value = {text, random_below(&seed, 11)};
+        lx_text value = {text, random_below(&seed, sizeof text)};
         lx_value quick = lx_numeric_value(value), general = lx_numeric_value_slowly(value);
         if (quick.type != general.type || quick.integer != general.integer)
             cr_assert_fail("%.*s", LX_PRINT(value));
