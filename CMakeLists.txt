@@ -30,6 +30,8 @@ if(command_sources)
     target_link_libraries(lx PRIVATE lx_services)
 endif()
 
+add_subdirectory(bench)
+
 if(LX_TESTS)
     enable_testing()
     add_subdirectory(tests)

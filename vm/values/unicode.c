@@ -13,6 +13,11 @@ static bool is_too_new(UChar32 character) {
     return age[0] > UNICODE_VERSION;
 }
 
+/* Modifier letters that count as lower case only from Unicode 15 on. */
+static bool became_cased(UChar32 character) {
+    return character == 0x10FC || (character >= 0xA7F2 && character <= 0xA7F4) || character == 0xAB69;
+}
+
 static bool is_letter(UChar32 character) {
     utf8proc_category_t category = utf8proc_category(character);
     return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO;
@@ -49,10 +54,10 @@ static bool has_class(UChar32 character, lx_character_class class) {
     case LX_CLASS_IDENTIFIER_START:
         return character == '_' || u_hasBinaryProperty(character, UCHAR_XID_START);
     case LX_CLASS_IDENTIFIER_PART: return u_hasBinaryProperty(character, UCHAR_XID_CONTINUE);
-    case LX_CLASS_LOWER: return u_isULowercase(character);
+    case LX_CLASS_LOWER: return u_isULowercase(character) && !became_cased(character);
     case LX_CLASS_UPPER: return u_isUUppercase(character);
     case LX_CLASS_TITLE: return utf8proc_category(character) == UTF8PROC_CATEGORY_LT;
-    case LX_CLASS_CASED: return u_hasBinaryProperty(character, UCHAR_CASED);
+    case LX_CLASS_CASED: return u_hasBinaryProperty(character, UCHAR_CASED) && !became_cased(character);
     case LX_CLASS_CASE_IGNORABLE: return u_hasBinaryProperty(character, UCHAR_CASE_IGNORABLE);
     }
     return false;
