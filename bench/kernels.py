@@ -22,6 +22,7 @@ PASSES = 9
 
 # How a rule reads each column that is not a string.
 TYPED = {"i": "ct_int", "j": "ct_int", "k": "ct_int", "x": "ct_float"}
+SQL_TYPES: dict[type, str] = {str: "VARCHAR", int: "BIGINT", float: "DOUBLE"}
 
 # The two expressions give the same answer, but for details such as counting from 0 or 1.
 PAIRS = [
@@ -158,10 +159,11 @@ def time_lx(bench: str, folder: Path, events: list[dict[str, object]], expressio
     return float(json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)["own_ns"])
 
 
-def time_duckdb(duckdb: str, folder: Path, expressions: list[str]) -> list[float]:
+def time_duckdb(duckdb: str, folder: Path, sample: dict[str, object], expressions: list[str]) -> list[float]:
+    columns = {name: SQL_TYPES[type(value)] for name, value in sample.items()}
     script = [
         "SET threads = 1;",
-        "CREATE TABLE events AS FROM read_json('all.ndjson');",
+        f"CREATE TABLE events AS FROM read_json('all.ndjson', columns = {columns});",
         "PRAGMA enable_profiling = 'json';",
     ]
     for number, expression in enumerate(expressions):
@@ -201,7 +203,7 @@ def measure(bench: str, duckdb: str, prefix: str) -> list[Result]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_events(folder / "all.ndjson", events)
-        theirs = time_duckdb(duckdb, folder, [counterpart for _, counterpart in pairs])
+        theirs = time_duckdb(duckdb, folder, events[0], [counterpart for _, counterpart in pairs])
         return [
             Result(
                 expression.replace("$", ""),
@@ -227,9 +229,8 @@ def main() -> None:
         return
     print(f"{'ns a value':32} {'lx':>7} {'DuckDB':>8} {'ratio':>6}")
     for result in results:
-        print(
-            f"{result.expression:32} {result.lx_ns:7.1f} {result.duckdb_ns:8.1f} {result.ratio:6.1f}  {result.counterpart}"
-        )
+        figures = f"{result.lx_ns:7.1f} {result.duckdb_ns:8.1f} {result.ratio:6.1f}"
+        print(f"{result.expression:32} {figures}  {result.counterpart}")
     print(f"lx is at least as fast in {sum(result.ratio >= 1 for result in results)} of {len(results)}")
 
 

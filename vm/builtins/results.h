@@ -161,20 +161,4 @@ static inline lx_status lx_check_position(lx_call *call, lx_value container, int
     return *index < container.length ? LX_OK : lx_fail_position(call, container);
 }
 
-/* A variadic function that is mostly called with two arguments, both of `kind`. That case has a kernel of
- * its own, inlined into the row loop. */
-#define LX_PAIRED_FUNCTION(function, pair_kernel, row_kernel, kind, fixed, ...)                        \
-    static const lx_kind function##_kinds[] = {kind, kind, kind};                                      \
-    static lx_status function##_rows(lx_call *call) {                                                  \
-        if (call->argument_count == 2) return lx_for_each_row(call, pair_kernel, function##_kinds, 2); \
-        return lx_for_each_variadic_row(call, row_kernel);                                             \
-    }                                                                                                  \
-    const lx_builtin lx_builtin_##function = {.name = #function,                                       \
-                                              .kinds = function##_kinds,                               \
-                                              .kind_count = (fixed) + 1,                               \
-                                              .kernel = function##_rows,                               \
-                                              .is_variadic = true,                                     \
-                                              .rest_index = (fixed),                                   \
-                                              __VA_ARGS__}
-
 #endif

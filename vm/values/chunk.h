@@ -37,6 +37,15 @@ static inline unsigned lx_chunk_bits(lx_chunk chunk) {
     return (unsigned)simde_mm_movemask_epi8(chunk);
 }
 
+static inline unsigned lx_chunk_differences(lx_chunk a, lx_chunk b) {
+    return lx_chunk_bits(simde_mm_cmpeq_epi8(a, b)) ^ LX_WHOLE_CHUNK;
+}
+
+/* Whether one chunk at the start and one at the end cover exactly `length` bytes. */
+static inline bool lx_spans_two_chunks(size_t length) {
+    return length - LX_CHUNK_SIZE <= LX_CHUNK_SIZE;
+}
+
 static inline lx_chunk lx_chunk_of(char byte) {
     return simde_mm_set1_epi8((int8_t)byte);
 }

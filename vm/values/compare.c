@@ -14,6 +14,10 @@ static lx_order mirrored(lx_order order) {
     return order == LX_LESS ? LX_GREATER : order == LX_GREATER ? LX_LESS : order;
 }
 
+static lx_order order_floats(double a, double b) {
+    return isunordered(a, b) ? LX_UNORDERED : LX_ORDER_OF(a, b);
+}
+
 static bool is_number(lx_value value) {
     return (value.type >= LX_BOOL && value.type <= LX_FLOAT) || value.type == LX_BIG_INTEGER;
 }
@@ -21,7 +25,7 @@ static bool is_number(lx_value value) {
 /* Exactly, which converting the integer alone would not be. */
 static lx_order order_integer_and_float(int64_t integer, double real) {
     double near = (double)integer;
-    if (near != real) return LX_ORDER_OF(near, real);
+    if (near != real) return order_floats(near, real);
     return real >= 0x1p63 ? LX_LESS : LX_ORDER_OF(integer, (int64_t)real);
 }
 
@@ -36,7 +40,7 @@ static lx_order order_digits(lx_text a, lx_text b) {
 static lx_order order_big_integer(lx_text digits, lx_value other) {
     if (other.type == LX_BIG_INTEGER) return order_digits(digits, lx_value_text(other));
     if (other.type != LX_FLOAT) return digits.bytes[0] == '-' ? LX_LESS : LX_GREATER;
-    if (!isfinite(other.real)) return LX_ORDER_OF(0.0, other.real);
+    if (!isfinite(other.real)) return order_floats(0, other.real);
     char whole[DBL_MAX_10_EXP + 3];
     int length = snprintf(whole, sizeof whole, "%.0f", other.real);
     return order_digits(digits, (lx_text){whole, (size_t)length});
@@ -48,7 +52,7 @@ static lx_order order_numbers(lx_value a, lx_value b) {
     if (a.type != LX_FLOAT)
         return b.type == LX_FLOAT ? order_integer_and_float(a.integer, b.real)
                                   : LX_ORDER_OF(a.integer, b.integer);
-    return b.type == LX_FLOAT ? LX_ORDER_OF(a.real, b.real)
+    return b.type == LX_FLOAT ? order_floats(a.real, b.real)
                               : mirrored(order_integer_and_float(b.integer, a.real));
 }
 
@@ -98,7 +102,7 @@ static lx_status refuse_order(lx_value a, lx_value b, lx_error *error) {
     return LX_FAILED;
 }
 
-lx_status lx_values_order_slowly(lx_value a, lx_value b, lx_order *order, lx_error *error) {
+lx_status lx_values_order(lx_value a, lx_value b, lx_order *order, lx_error *error) {
     if (is_number(a) && is_number(b)) {
         *order = order_numbers(a, b);
     } else if (a.type == b.type && lx_has_bytes(a)) {
@@ -108,7 +112,7 @@ lx_status lx_values_order_slowly(lx_value a, lx_value b, lx_order *order, lx_err
     } else if (a.type == LX_LIST && b.type == LX_LIST) {
         size_t shared = count_shared(a, b);
         if (shared < LX_MIN(a.length, b.length))
-            return lx_values_order_slowly(a.items[shared], b.items[shared], order, error);
+            return lx_values_order(a.items[shared], b.items[shared], order, error);
         *order = LX_ORDER_OF(a.length, b.length);
     } else {
         return refuse_order(a, b, error);

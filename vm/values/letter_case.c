@@ -2,19 +2,20 @@
  * serve. */
 #include <unicode/uchar.h>
 #include <unicode/ustring.h>
+#include <unicode/utf8.h>
 
-#include "grammar/base/buffer.h"
 #include "vm/values/chunk.h"
 #include "vm/values/unicode.h"
 
 enum {
+    SHARP_S = 0xDF,
     CAPITAL_I_WITH_DOT = 0x130,
     COMBINING_DOT = 0x307,
     IOTA_SUBSCRIPT = 0x345,
     CAPITAL_IOTA = 0x399,
     CAPITAL_SIGMA = 0x3A3,
     FINAL_SIGMA = 0x3C2,
-    LONGEST_MAPPING = 3
+    LONGEST_MAPPING = 3 /* in characters, and also as a multiple of the bytes */
 };
 
 /* The letters of `chunk` that change. `starts` marks the bytes at which a word starts. */
@@ -61,55 +62,67 @@ static bool has_cased_neighbour(lx_text text, size_t offset, bool is_after) {
     return false;
 }
 
-/* `character` ends at `end`. */
-static void add_lower(lx_buffer *out, uint32_t character, lx_text text, size_t end) {
-    bool ends_word = character == CAPITAL_SIGMA && has_cased_neighbour(text, end - 2, false) &&
-                     !has_cased_neighbour(text, end, true);
-    lx_buffer_add_code_point(out, ends_word ? FINAL_SIGMA : (uint32_t)u_tolower((UChar32)character));
-    if (character == CAPITAL_I_WITH_DOT) lx_buffer_add_code_point(out, COMBINING_DOT);
+/* This and the next functions give the end of what they wrote. */
+static inline char *put(char *out, UChar32 character) {
+    size_t length = 0;
+    U8_APPEND_UNSAFE((uint8_t *)out, length, (uint32_t)character);
+    return out + length;
 }
 
-/* How many characters the upper case has, if several; else 0. All such lie in the first plane. */
-static int32_t expand_upper(uint32_t character, UChar upper[LONGEST_MAPPING]) {
-    UChar unit = (UChar)character;
-    bool maps_alone = u_toupper(unit) != unit && ublock_getCode(unit) != UBLOCK_GREEK_EXTENDED;
-    if (character > 0xFFFF || maps_alone || !u_hasBinaryProperty(unit, UCHAR_CHANGES_WHEN_UPPERCASED))
+/* `character` ends at `end`. */
+static char *put_lower(char *out, UChar32 character, lx_text text, size_t end) {
+    bool ends_word = character == CAPITAL_SIGMA && has_cased_neighbour(text, end - 2, false) &&
+                     !has_cased_neighbour(text, end, true);
+    out = put(out, ends_word ? FINAL_SIGMA : u_tolower(character));
+    return character == CAPITAL_I_WITH_DOT ? put(out, COMBINING_DOT) : out;
+}
+
+/* How many characters the upper case has, if several; else 0. All such lie in the first plane, and only in
+ * the block of extended Greek do they have a one-to-one mapping, `simple`, as well. */
+static int32_t expand_upper(UChar32 character, UChar32 simple, UChar upper[LONGEST_MAPPING]) {
+    if (character > 0xFFFF || (simple != character && character >> 8 != 0x1F) || u_isupper(character))
         return 0;
+    UChar unit = (UChar)character;
     UErrorCode code = U_ZERO_ERROR;
     int32_t count = u_strToUpper(upper, LONGEST_MAPPING, &unit, 1, "", &code);
     return U_SUCCESS(code) && count > 1 ? count : 0;
 }
 
-static void add_upper(lx_buffer *out, uint32_t character) {
+static char *put_upper(char *out, UChar32 character) {
+    if (character == SHARP_S) return put(put(out, 'S'), 'S'); /* the one common expansion */
+    UChar32 simple = u_toupper(character);
     UChar upper[LONGEST_MAPPING];
-    int32_t count = expand_upper(character, upper);
-    if (count == 0) lx_buffer_add_code_point(out, (uint32_t)u_toupper((UChar32)character));
-    for (int32_t index = 0; index < count; index++) lx_buffer_add_code_point(out, upper[index]);
+    int32_t count = expand_upper(character, simple, upper);
+    for (int32_t index = 0; index < count; index++) out = put(out, upper[index]);
+    return count == 0 ? put(out, simple) : out;
 }
 
 /* ICU's full title mapping allocates a word iterator, but it follows from the upper case: what comes
  * after the first cased character is lowered again, and an iota goes back to being a subscript. */
-static void add_title(lx_buffer *out, uint32_t character) {
-    uint32_t title = (uint32_t)u_totitle((UChar32)character);
+static char *put_title(char *out, UChar32 character) {
+    UChar32 simple = u_totitle(character);
     UChar upper[LONGEST_MAPPING];
-    int32_t count = lx_character_is(title, LX_CLASS_TITLE) ? 0 : expand_upper(character, upper);
-    if (count == 0) lx_buffer_add_code_point(out, title);
+    int32_t count = u_istitle(simple) ? 0 : expand_upper(character, simple, upper);
     bool has_begun = false;
     for (int32_t index = 0; index < count; index++) {
-        uint32_t lower = upper[index] == CAPITAL_IOTA ? IOTA_SUBSCRIPT : (uint32_t)u_tolower(upper[index]);
-        lx_buffer_add_code_point(out, has_begun ? lower : upper[index]);
+        UChar32 lower = upper[index] == CAPITAL_IOTA ? IOTA_SUBSCRIPT : u_tolower(upper[index]);
+        out = put(out, has_begun ? lower : upper[index]);
         has_begun |= lx_character_is(upper[index], LX_CLASS_CASED);
     }
+    return count == 0 ? put(out, simple) : out;
 }
 
+/* The alphabets that logs mostly hold are answered without a look-up. */
 static inline bool is_cased(uint32_t character) {
     if (character < 0x80) return (character | 0x20) - 'a' < 26;
-    bool is_east_asian = character >= 0x2E00 && character < 0xA640; /* common in logs, and caseless */
-    return !is_east_asian && lx_character_is(character, LX_CLASS_CASED);
+    if (character >= 0xC0 && character < 0x180) return (character | 0x20) != 0xF7; /* Latin, × and ÷ */
+    if (character >= 0x400 && character < 0x480) return true;                      /* Cyrillic */
+    if (character >= 0x2E00 && character < 0xA640) return false;                   /* East Asian */
+    return lx_character_is(character, LX_CLASS_CASED);
 }
 
 /* Lower, upper or title: what a cased character becomes. */
-static lx_case case_for(lx_case wanted, uint32_t character, bool is_first, bool follows_cased) {
+static inline lx_case case_for(lx_case wanted, uint32_t character, bool is_first, bool follows_cased) {
     switch (wanted) {
     case LX_SWAPPED_CASE: return lx_character_is(character, LX_CLASS_UPPER) ? LX_LOWER_CASE : LX_UPPER_CASE;
     case LX_TITLE_CASE: return follows_cased ? LX_LOWER_CASE : LX_TITLE_CASE;
@@ -118,27 +131,41 @@ static lx_case case_for(lx_case wanted, uint32_t character, bool is_first, bool 
     }
 }
 
-static lx_status change_by_character(lx_arena *arena, lx_text text, lx_case wanted, lx_text *changed) {
-    lx_buffer out = {.arena = arena};
-    lx_buffer_reserve(&out, text.length);
+static inline char change_byte(char byte, lx_case target) {
+    char first = target == LX_LOWER_CASE ? 'A' : 'a';
+    return (char)(byte ^ ((unsigned char)(byte - first) < 26) << 5);
+}
+
+LX_INLINE char *put_characters(char *out, lx_text text, lx_case wanted) {
     bool follows_cased = false;
     for (size_t start = 0, end = 0; start < text.length; start = end) {
         uint32_t character = lx_next_character(text, &end);
         bool has_case = is_cased(character);
-        lx_case target = has_case ? case_for(wanted, character, start == 0, follows_cased) : wanted;
+        lx_case target = case_for(wanted, character, start == 0, follows_cased);
         follows_cased = has_case;
-        if (!has_case || (wanted == LX_SWAPPED_CASE && lx_character_is(character, LX_CLASS_TITLE))) {
-            lx_buffer_add_text(&out, lx_text_slice(text, start, end));
-        } else if (character < 0x80) {
-            lx_buffer_add_byte(&out, (char)(target == LX_LOWER_CASE ? character | 0x20 : character & ~0x20U));
+        if (character < 0x80) {
+            *out++ = change_byte((char)character, target);
+        } else if (!has_case || (wanted == LX_SWAPPED_CASE && u_istitle((UChar32)character))) {
+            while (start < end) *out++ = text.bytes[start++];
         } else if (target == LX_LOWER_CASE) {
-            add_lower(&out, character, text, end);
+            out = put_lower(out, (UChar32)character, text, end);
         } else {
-            (target == LX_UPPER_CASE ? add_upper : add_title)(&out, character);
+            out = (target == LX_UPPER_CASE ? put_upper : put_title)(out, (UChar32)character);
         }
     }
-    *changed = lx_text_equal(text, lx_buffer_text(&out)) ? text : lx_buffer_text(&out);
-    return lx_buffer_status(&out);
+    return out;
+}
+
+static lx_status change_by_character(lx_arena *arena, lx_text text, lx_case wanted, lx_text *changed) {
+    char *out = lx_arena_allocate(arena, LONGEST_MAPPING * text.length);
+    if (out == NULL) return LX_OUT_OF_MEMORY;
+    char *end = wanted == LX_LOWER_CASE   ? put_characters(out, text, LX_LOWER_CASE)
+                : wanted == LX_UPPER_CASE ? put_characters(out, text, LX_UPPER_CASE)
+                                          : put_characters(out, text, wanted);
+    *changed = (lx_text){out, (size_t)(end - out)};
+    if (lx_text_equal(text, *changed)) *changed = text;
+    lx_arena_shrink(arena, out, changed->bytes == out ? changed->length : 0);
+    return LX_OK;
 }
 
 lx_status lx_change_case(lx_arena *arena, lx_text text, lx_case wanted, lx_simd simd, lx_text *changed) {

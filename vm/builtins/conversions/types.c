@@ -1,4 +1,5 @@
 /* Converting between ints, floats, strings, bools and characters. */
+#include "vm/builtins/quick_loop.h"
 #include "vm/builtins/results.h"
 #include "vm/values/characters.h"
 #include "vm/values/number.h"
@@ -63,14 +64,15 @@ LX_FUNCTION(ct_str, as_converted, (LX_TAKES_SUBJECT), .signature = "(value)",
                        "list or dict. None stays None.",
             .example = {"ct_str(404)", "404"});
 
-static inline lx_status to_bool(lx_call *call, const lx_value *arguments, lx_value *result) {
-    (void)call;
-    return lx_give(result, lx_bool(lx_is_true(arguments[0])));
+LX_INLINE bool to_bool_quickly(const lx_value *a, const lx_value *b, lx_value *result) {
+    (void)b;
+    return lx_give_quickly(result, lx_bool(LX_LIKELY(a->type == LX_TEXT) ? a->length != 0 : lx_is_true(*a)));
 }
-LX_FUNCTION(ct_bool, to_bool, (LX_TAKES_ANY), .signature = "(value)",
-            .summary = "False for None, False, zero and anything empty, and true for all else, the strings "
-                       "'0' and 'false' included.",
-            .example = {"ct_bool('false')", "true"});
+LX_QUICK_FUNCTION(ct_bool, to_bool_quickly, as_converted, (LX_TAKES_TRUTH), .signature = "(value)",
+                  .summary =
+                      "False for None, False, zero and anything empty, and true for all else, the strings "
+                      "'0' and 'false' included.",
+                  .example = {"ct_bool('false')", "true"});
 
 static inline lx_status to_character(lx_call *call, const lx_value *arguments, lx_value *result) {
     return lx_give_character(call, arguments->integer, result);

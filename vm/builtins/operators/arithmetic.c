@@ -1,9 +1,21 @@
 /* Arithmetic on 64-bit integers and floats, with Python's results. An integer never wraps. */
 #include <math.h>
 
+#include "vm/builtins/quick_loop.h"
 #include "vm/builtins/results.h"
 #include "vm/values/number.h"
 #include "vm/values/powers.h"
+
+/* Quick kernels for two ints. `overflows` is one of the compiler's checked operations. */
+#define INTEGER_KERNEL(name, overflows)                                                         \
+    LX_INLINE bool name(const lx_value *a, const lx_value *b, lx_value *result) {               \
+        int64_t integer;                                                                        \
+        return lx_are_both(a, b, LX_INTEGER) && !overflows(a->integer, b->integer, &integer) && \
+               lx_give_quickly(result, lx_integer(integer));                                    \
+    }
+INTEGER_KERNEL(add_quickly, __builtin_add_overflow)
+INTEGER_KERNEL(subtract_quickly, __builtin_sub_overflow)
+INTEGER_KERNEL(multiply_quickly, __builtin_mul_overflow)
 
 static inline bool are_integers(const lx_value *pair) {
     return pair[0].type == LX_INTEGER && pair[1].type == LX_INTEGER;
@@ -39,7 +51,7 @@ LX_INLINE lx_status fold(lx_call *call, lx_row_kernel *combine, const lx_value *
 static lx_status sum(lx_call *call, const lx_value *arguments, lx_value *result) {
     return fold(call, add_numbers, arguments, result);
 }
-LX_PAIRED_FUNCTION(op_sum, add_numbers, sum, LX_TAKES_NUMBER, 1, .signature = "(value, /, ...)",
+LX_PAIRED_FUNCTION(op_sum, add_quickly, add_numbers, sum, LX_TAKES_NUMBER, 1, .signature = "(value, /, ...)",
                    .summary = "Adds numbers from left to right. Unlike op_add, it reads strings as numbers.",
                    .example = {"op_sum(v('sent'), v('received'))", "42",
                                "{\"sent\":\"40\",\"received\":\"2\"}"});
@@ -105,7 +117,7 @@ static lx_status add(lx_call *call, const lx_value *arguments, lx_value *result)
     return status;
 }
 LX_PAIRED_FUNCTION(
-    op_add, add_pair, add, LX_TAKES_ANY, 2, .signature = "(value1, value2, /, ...)",
+    op_add, add_quickly, add_pair, add, LX_TAKES_ANY, 2, .signature = "(value1, value2, /, ...)",
     .summary = "Adds numbers, joins strings, bytes or lists, or merges dicts. Fields are strings, so '1' and "
                "'2' give '12': op_sum adds them as numbers. Mixed kinds and None fail.",
     .example = {"op_add('1', '2')", "12"});
@@ -126,7 +138,7 @@ static lx_status repeat(lx_call *call, lx_value sequence, int64_t times, lx_valu
     return status;
 }
 
-static inline lx_status multiply(lx_call *call, const lx_value *pair, lx_value *result) {
+static lx_status multiply(lx_call *call, const lx_value *pair, lx_value *result) {
     lx_value a = pair[0], b = pair[1];
     if (is_plain_number(a) && is_plain_number(b)) return multiply_numbers(call, pair, result);
     if (is_sequence(a) && (b.type == LX_INTEGER || b.type == LX_BOOL))
@@ -135,11 +147,11 @@ static inline lx_status multiply(lx_call *call, const lx_value *pair, lx_value *
         return repeat(call, b, a.integer, result);
     return combine_as_numbers(call, multiply_numbers, "multiply", a, b, result);
 }
-LX_FUNCTION(op_mul, multiply, (LX_TAKES_ANY, LX_TAKES_ANY), .signature = "(value1, value2)",
-            .summary =
-                "Multiplies two numbers, or repeats a string, bytes or a list. Fields are strings, so '2' "
-                "times 3 is '222': convert with ct_int first. An integer result beyond 64 bits fails.",
-            .example = {"op_mul(ct_int(v('kib')), 1024)", "2048", "{\"kib\":\"2\"}"});
+LX_QUICK_FUNCTION(
+    op_mul, multiply_quickly, multiply, (LX_TAKES_ANY, LX_TAKES_ANY), .signature = "(value1, value2)",
+    .summary = "Multiplies two numbers, or repeats a string, bytes or a list. Fields are strings, so '2' "
+               "times 3 is '222': convert with ct_int first. An integer result beyond 64 bits fails.",
+    .example = {"op_mul(ct_int(v('kib')), 1024)", "2048", "{\"kib\":\"2\"}"});
 
 static inline lx_status subtract(lx_call *call, const lx_value *pair, lx_value *result) {
     if (!are_integers(pair)) return lx_give(result, lx_float(lx_real_of(pair[0]) - lx_real_of(pair[1])));
@@ -147,9 +159,10 @@ static inline lx_status subtract(lx_call *call, const lx_value *pair, lx_value *
     return give_checked(call, __builtin_sub_overflow(pair[0].integer, pair[1].integer, &difference),
                         &difference, result);
 }
-LX_FUNCTION(op_sub, subtract, (LX_TAKES_NUMBER, LX_TAKES_NUMBER), .signature = "(value1, value2)",
-            .summary = "Subtracts the second number from the first. Strings are read as numbers.",
-            .example = {"op_sub('10', 2.5)", "7.5"});
+LX_QUICK_FUNCTION(op_sub, subtract_quickly, subtract, (LX_TAKES_NUMBER, LX_TAKES_NUMBER),
+                  .signature = "(value1, value2)",
+                  .summary = "Subtracts the second number from the first. Strings are read as numbers.",
+                  .example = {"op_sub('10', 2.5)", "7.5"});
 
 static inline bool is_zero(lx_value number) {
     return number.type == LX_INTEGER ? number.integer == 0 : number.real == 0;
@@ -159,6 +172,12 @@ static lx_status fail_zero_divisor(lx_call *call) {
     return lx_fail(call->error, LX_FAILED, "division by zero");
 }
 
+LX_INLINE bool divide_quickly(const lx_value *a, const lx_value *b, lx_value *result) {
+    bool are_exact =
+        lx_are_both(a, b, LX_INTEGER) && (lx_magnitude(a->integer) | ((uint64_t)b->integer - 1)) >> 53 == 0;
+    return are_exact && lx_give_quickly(result, lx_float((double)a->integer / (double)b->integer));
+}
+
 static inline lx_status divide(lx_call *call, const lx_value *pair, lx_value *result) {
     double a = lx_real_of(pair[0]), b = lx_real_of(pair[1]);
     if (LX_UNLIKELY(b == 0)) return fail_zero_divisor(call);
@@ -166,9 +185,10 @@ static inline lx_status divide(lx_call *call, const lx_value *pair, lx_value *re
     double size = lx_nearest_quotient(lx_magnitude(pair[0].integer), lx_magnitude(pair[1].integer));
     return lx_give(result, lx_float((a < 0) != (b < 0) ? -size : size));
 }
-LX_FUNCTION(op_div_true, divide, (LX_TAKES_NUMBER, LX_TAKES_NUMBER), .signature = "(value1, value2)",
-            .summary = "Divides two numbers, always giving a float. A zero divisor fails.",
-            .example = {"op_div_true(6, '3')", "2.0"});
+LX_QUICK_FUNCTION(op_div_true, divide_quickly, divide, (LX_TAKES_NUMBER, LX_TAKES_NUMBER),
+                  .signature = "(value1, value2)",
+                  .summary = "Divides two numbers, always giving a float. A zero divisor fails.",
+                  .example = {"op_div_true(6, '3')", "2.0"});
 
 /* The remainder has the divisor's sign. */
 static double divide_floats(double dividend, double divisor, bool wants_remainder) {
@@ -184,6 +204,13 @@ static double divide_floats(double dividend, double divisor, bool wants_remainde
     return quotient - whole > 0.5 ? whole + 1 : whole;
 }
 
+/* For a divisor that is not 0, and a quotient that fits. */
+LX_INLINE lx_value divide_integers(int64_t dividend, int64_t divisor, bool wants_remainder) {
+    int64_t quotient = dividend / divisor, remainder = dividend % divisor;
+    bool was_cut_upward = (remainder != 0) & ((remainder ^ divisor) < 0);
+    return lx_integer(wants_remainder ? remainder + was_cut_upward * divisor : quotient - was_cut_upward);
+}
+
 LX_INLINE lx_status divide_downward(lx_call *call, const lx_value *pair, bool wants_remainder,
                                     lx_value *result) {
     if (LX_UNLIKELY(is_zero(pair[1]))) return fail_zero_divisor(call);
@@ -193,25 +220,33 @@ LX_INLINE lx_status divide_downward(lx_call *call, const lx_value *pair, bool wa
     int64_t dividend = pair[0].integer, divisor = pair[1].integer;
     if (LX_UNLIKELY(divisor == -1 && dividend == INT64_MIN))
         return wants_remainder ? lx_give(result, lx_integer(0)) : lx_fail_overflow(call);
-    int64_t quotient = dividend / divisor, remainder = dividend % divisor;
-    bool was_cut_upward = (remainder != 0) & ((remainder ^ divisor) < 0);
-    return lx_give(result, lx_integer(wants_remainder ? remainder + was_cut_upward * divisor
-                                                      : quotient - was_cut_upward));
+    return lx_give(result, divide_integers(dividend, divisor, wants_remainder));
+}
+
+LX_INLINE bool floor_quotient_quickly(const lx_value *a, const lx_value *b, lx_value *result) {
+    return lx_are_both(a, b, LX_INTEGER) && b->integer > 0 &&
+           lx_give_quickly(result, divide_integers(a->integer, b->integer, false));
 }
 
 static inline lx_status floor_quotient(lx_call *call, const lx_value *pair, lx_value *result) {
     return divide_downward(call, pair, false, result);
 }
-LX_FUNCTION(
-    op_div_floor, floor_quotient, (LX_TAKES_NUMBER, LX_TAKES_NUMBER), .signature = "(value1, value2)",
+LX_QUICK_FUNCTION(
+    op_div_floor, floor_quotient_quickly, floor_quotient, (LX_TAKES_NUMBER, LX_TAKES_NUMBER),
+    .signature = "(value1, value2)",
     .summary = "Divides and rounds toward minus infinity. Two ints give an int, and a zero divisor fails.",
     .example = {"op_div_floor(-7, 2)", "-4"});
+
+LX_INLINE bool modulo_quickly(const lx_value *a, const lx_value *b, lx_value *result) {
+    return lx_are_both(a, b, LX_INTEGER) && b->integer > 0 &&
+           lx_give_quickly(result, divide_integers(a->integer, b->integer, true));
+}
 
 static inline lx_status modulo(lx_call *call, const lx_value *pair, lx_value *result) {
     return divide_downward(call, pair, true, result);
 }
-LX_FUNCTION(
-    op_mod, modulo, (LX_TAKES_NUMBER, LX_TAKES_NUMBER), .signature = "(value1, value2)",
+LX_QUICK_FUNCTION(
+    op_mod, modulo_quickly, modulo, (LX_TAKES_NUMBER, LX_TAKES_NUMBER), .signature = "(value1, value2)",
     .summary = "The remainder that op_div_floor leaves, which has the divisor's sign. A zero divisor fails.",
     .example = {"op_mod(-7, 3)", "2"});
 
@@ -241,18 +276,29 @@ LX_FUNCTION(op_pow, power, (LX_TAKES_NUMBER, LX_TAKES_NUMBER), .signature = "(va
                 "and otherwise as a float. Overflow fails, as does a result that is not a real number.",
             .example = {"op_pow(2, 10)", "1024"});
 
+LX_INLINE bool negative_quickly(const lx_value *a, const lx_value *b, lx_value *result) {
+    return lx_are_both(a, b, LX_INTEGER) && a->integer != INT64_MIN &&
+           lx_give_quickly(result, lx_integer(-a->integer));
+}
+
 static inline lx_status negative(lx_call *call, const lx_value *arguments, lx_value *result) {
     if (arguments->type == LX_FLOAT) return lx_give(result, lx_float(-arguments->real));
     return arguments->integer == INT64_MIN ? lx_fail_overflow(call)
                                            : lx_give(result, lx_integer(-arguments->integer));
 }
-LX_FUNCTION(op_neg, negative, (LX_TAKES_NUMBER), .signature = "(value)",
-            .summary = "The number with its sign changed.", .example = {"op_neg('3')", "-3"});
+LX_QUICK_FUNCTION(op_neg, negative_quickly, negative, (LX_TAKES_NUMBER), .signature = "(value)",
+                  .summary = "The number with its sign changed.", .example = {"op_neg('3')", "-3"});
+
+LX_INLINE bool magnitude_quickly(const lx_value *a, const lx_value *b, lx_value *result) {
+    return lx_are_both(a, b, LX_INTEGER) && a->integer != INT64_MIN &&
+           lx_give_quickly(result, lx_integer(llabs(a->integer)));
+}
 
 static inline lx_status magnitude(lx_call *call, const lx_value *arguments, lx_value *result) {
     if (arguments->type == LX_FLOAT) return lx_give(result, lx_float(fabs(arguments->real)));
     return arguments->integer == INT64_MIN ? lx_fail_overflow(call)
                                            : lx_give(result, lx_integer(llabs(arguments->integer)));
 }
-LX_FUNCTION(op_abs, magnitude, (LX_TAKES_NUMBER), .signature = "(value)",
-            .summary = "The number without its sign. An int stays an int.", .example = {"op_abs(-3)", "3"});
+LX_QUICK_FUNCTION(op_abs, magnitude_quickly, magnitude, (LX_TAKES_NUMBER), .signature = "(value)",
+                  .summary = "The number without its sign. An int stays an int.",
+                  .example = {"op_abs(-3)", "3"});

@@ -1,52 +1,82 @@
 /* Comparing values. */
+#include "vm/builtins/quick_loop.h"
 #include "vm/builtins/results.h"
 #include "vm/values/compare.h"
+
+LX_INLINE bool negate_quickly(const lx_value *a, const lx_value *b, lx_value *result) {
+    (void)b;
+    return lx_give_quickly(result, lx_bool(LX_LIKELY(a->type == LX_TEXT) ? a->length == 0 : !lx_is_true(*a)));
+}
 
 static inline lx_status negate(lx_call *call, const lx_value *arguments, lx_value *result) {
     (void)call;
     return lx_give(result, lx_bool(!lx_is_true(arguments[0])));
 }
-LX_FUNCTION(op_not, negate, (LX_TAKES_ANY), .signature = "(expression)",
-            .summary = "True for None, False, zero and anything empty. The strings '0' and 'false' are not "
-                       "empty, so they give false.",
-            .example = {"op_not(v('user'))", "true", "{\"user\":\"\"}"});
+LX_QUICK_FUNCTION(op_not, negate_quickly, negate, (LX_TAKES_ANY), .signature = "(expression)",
+                  .summary =
+                      "True for None, False, zero and anything empty. The strings '0' and 'false' are not "
+                      "empty, so they give false.",
+                  .example = {"op_not(v('user'))", "true", "{\"user\":\"\"}"});
 
-static inline lx_status equal(lx_call *call, const lx_value *arguments, lx_value *result) {
-    (void)call;
-    return lx_give(result, lx_bool(lx_values_equal(arguments[0], arguments[1])));
+/* A branch on the data would be guessed wrong too often. */
+LX_INLINE const lx_value *choose(bool takes_first, const lx_value *first, const lx_value *second) {
+    const lx_value *both[] = {second, first};
+    return both[takes_first];
 }
-LX_FUNCTION(op_eq, equal, (LX_TAKES_ANY, LX_TAKES_ANY), .signature = "(value1, value2)",
-            .summary = "Whether two values are equal, as `==`. Nothing is converted: a field is a string, "
-                       "and '1' differs from 1.",
-            .example = {"op_eq(v('status'), '200')", "true", "{\"status\":200}"});
 
-static inline lx_status unequal(lx_call *call, const lx_value *arguments, lx_value *result) {
-    (void)call;
-    return lx_give(result, lx_bool(!lx_values_equal(arguments[0], arguments[1])));
-}
-LX_FUNCTION(op_ne, unequal, (LX_TAKES_ANY, LX_TAKES_ANY), .signature = "(value1, value2)",
-            .summary = "Whether two values differ, as `!=`. A string always differs from a number.",
-            .example = {"op_ne('1', 1)", "true"});
+/* `outcome` gives the result from `is_equal` and the first value, `a`. */
+#define EQUALITY_FUNCTION(function, outcome, ...)                                                \
+    LX_INLINE bool function##_quickly(const lx_value *a, const lx_value *b, lx_value *result) {  \
+        bool is_equal = lx_values_equal(*a, *b);                                                 \
+        return lx_give_quickly(result, outcome);                                                 \
+    }                                                                                            \
+    static inline lx_status function##_row(lx_call *call, const lx_value *a, lx_value *result) { \
+        (void)call;                                                                              \
+        bool is_equal = lx_values_equal_slowly(a[0], a[1]);                                      \
+        return lx_give(result, outcome);                                                         \
+    }                                                                                            \
+    LX_QUICK_FUNCTION(function, function##_quickly, function##_row, (LX_TAKES_ANY, LX_TAKES_ANY), __VA_ARGS__)
 
-static inline lx_status none_if_equal(lx_call *call, const lx_value *arguments, lx_value *result) {
-    (void)call;
-    return lx_give(result, lx_values_equal(arguments[0], arguments[1]) ? lx_none() : arguments[0]);
-}
-LX_FUNCTION(
-    op_nullif, none_if_equal, (LX_TAKES_ANY, LX_TAKES_ANY), .signature = "(expression1, expression2)",
+EQUALITY_FUNCTION(op_eq, lx_bool(is_equal), .signature = "(value1, value2)",
+                  .summary =
+                      "Whether two values are equal, as `==`. Nothing is converted: a field is a string, "
+                      "and '1' differs from 1.",
+                  .example = {"op_eq(v('status'), '200')", "true", "{\"status\":200}"});
+
+EQUALITY_FUNCTION(op_ne, lx_bool(!is_equal), .signature = "(value1, value2)",
+                  .summary = "Whether two values differ, as `!=`. A string always differs from a number.",
+                  .example = {"op_ne('1', 1)", "true"});
+
+static const lx_value none = {.type = LX_NONE};
+EQUALITY_FUNCTION(
+    op_nullif, *choose(is_equal, &none, a), .signature = "(expression1, expression2)",
     .summary =
         "None if the two are equal, and otherwise the first. It turns a placeholder into a missing value.",
     .example = {"op_nullif(v('referer'), '-')", NULL, "{\"referer\":\"-\"}"});
 
-#define ORDER_FUNCTION(function, accepted, ...)                                                          \
-    static inline lx_status function##_row(lx_call *call, const lx_value *arguments, lx_value *result) { \
-        lx_order order;                                                                                  \
-        lx_status status = lx_values_order(arguments[0], arguments[1], &order, call->error);             \
-        *result = lx_bool((order & (accepted)) != 0);                                                    \
-        return status;                                                                                   \
-    }                                                                                                    \
-    LX_FUNCTION(function, function##_row, (LX_TAKES_ANY, LX_TAKES_ANY), .signature = "(value1, value2)", \
-                __VA_ARGS__)
+/* False for other than two ints or two strings. */
+LX_INLINE bool order_quickly(const lx_value *a, const lx_value *b, lx_order *order) {
+    if (lx_are_both(a, b, LX_INTEGER)) {
+        *order = LX_ORDER_OF(a->integer, b->integer);
+        return true;
+    }
+    if (!lx_are_both(a, b, LX_TEXT)) return false;
+    *order = lx_text_order(lx_value_text(*a), lx_value_text(*b));
+    return true;
+}
+
+#define ORDER_FUNCTION(function, accepted, ...)                                                            \
+    LX_INLINE bool function##_quickly(const lx_value *a, const lx_value *b, lx_value *result) {            \
+        lx_order order;                                                                                    \
+        return order_quickly(a, b, &order) && lx_give_quickly(result, lx_bool((order & (accepted)) != 0)); \
+    }                                                                                                      \
+    static inline lx_status function##_row(lx_call *call, const lx_value *arguments, lx_value *result) {   \
+        lx_order order;                                                                                    \
+        lx_status status = lx_values_order(arguments[0], arguments[1], &order, call->error);               \
+        return status == LX_OK ? lx_give(result, lx_bool((order & (accepted)) != 0)) : status;             \
+    }                                                                                                      \
+    LX_QUICK_FUNCTION(function, function##_quickly, function##_row, (LX_TAKES_ANY, LX_TAKES_ANY),          \
+                      .signature = "(value1, value2)", __VA_ARGS__)
 
 ORDER_FUNCTION(
     op_lt, LX_LESS,
@@ -63,8 +93,8 @@ ORDER_FUNCTION(op_gt, LX_GREATER,
 ORDER_FUNCTION(op_ge, LX_GREATER | LX_EQUAL, .summary = "As `>=`, for the pairs that op_lt can order.",
                .example = {"op_ge([1, 2], [1, 10])", "false"});
 
-LX_INLINE lx_status pick(lx_call *call, const lx_value *values, size_t count, lx_order better,
-                         lx_value *result) {
+static lx_status pick(lx_call *call, const lx_value *values, size_t count, lx_order better,
+                      lx_value *result) {
     if (count == 1) {
         if (values->type != LX_LIST)
             return lx_fail_type(call->error, "a list, or several arguments", *values);
@@ -83,13 +113,17 @@ LX_INLINE lx_status pick(lx_call *call, const lx_value *values, size_t count, lx
 }
 
 #define EXTREME_FUNCTION(function, better, ...)                                                           \
+    LX_INLINE bool function##_quickly(const lx_value *a, const lx_value *b, lx_value *result) {           \
+        lx_order order;                                                                                   \
+        return order_quickly(b, a, &order) && lx_give_quickly(result, *choose(order == (better), b, a));  \
+    }                                                                                                     \
     static inline lx_status function##_pair(lx_call *call, const lx_value *arguments, lx_value *result) { \
         return pick(call, arguments, 2, better, result);                                                  \
     }                                                                                                     \
     static lx_status function##_row(lx_call *call, const lx_value *arguments, lx_value *result) {         \
         return pick(call, arguments, call->argument_count, better, result);                               \
     }                                                                                                     \
-    LX_PAIRED_FUNCTION(function, function##_pair, function##_row, LX_TAKES_ANY, 1,                        \
+    LX_PAIRED_FUNCTION(function, function##_quickly, function##_pair, function##_row, LX_TAKES_ANY, 1,    \
                        .signature = "(value, /, ...)", __VA_ARGS__)
 
 EXTREME_FUNCTION(op_max, LX_GREATER,

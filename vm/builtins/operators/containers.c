@@ -1,6 +1,12 @@
 /* The length, elements and slices of strings, bytes, lists and dicts. */
+#include "vm/builtins/quick_loop.h"
 #include "vm/builtins/results.h"
 #include "vm/values/characters.h"
+
+LX_INLINE bool length_quickly(const lx_value *a, const lx_value *b, lx_value *result) {
+    return lx_are_both(a, b, LX_TEXT) &&
+           lx_give_quickly(result, lx_integer((int64_t)lx_character_count(lx_value_text(*a))));
+}
 
 static inline lx_status length(lx_call *call, const lx_value *arguments, lx_value *result) {
     lx_value value = arguments[0];
@@ -10,10 +16,11 @@ static inline lx_status length(lx_call *call, const lx_value *arguments, lx_valu
         return lx_give(result, lx_integer(value.length));
     return lx_fail_type(call->error, "a string, bytes, a list or a dict", value);
 }
-LX_FUNCTION(op_len, length, (LX_TAKES_ANY), .signature = "(value)",
-            .summary = "How many characters, bytes, elements or keys a value has. A field that holds JSON is "
-                       "a string here. None and numbers fail.",
-            .example = {"op_len('naïve')", "5"});
+LX_QUICK_FUNCTION(op_len, length_quickly, length, (LX_TAKES_ANY), .signature = "(value)",
+                  .summary =
+                      "How many characters, bytes, elements or keys a value has. A field that holds JSON is "
+                      "a string here. None and numbers fail.",
+                  .example = {"op_len('naïve')", "5"});
 
 static lx_status value_under(lx_call *call, lx_value dict, lx_value key, lx_value *result) {
     lx_text text;

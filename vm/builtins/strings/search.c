@@ -1,4 +1,5 @@
 /* Looking for a substring within value[start:end]. */
+#include "vm/builtins/quick_loop.h"
 #include "vm/builtins/results.h"
 #include "vm/values/characters.h"
 #include "vm/values/substring.h"
@@ -29,7 +30,7 @@ LX_INLINE lx_status give_position(lx_text text, size_t offset, lx_value *result)
     return lx_give(result, lx_integer((int64_t)lx_character_count(lx_text_slice(text, 0, offset))));
 }
 
-#define SEARCH_KINDS(sought) (LX_TAKES_SUBJECT, sought, LX_TAKES_INTEGER_OR_NONE, LX_TAKES_INTEGER_OR_NONE)
+#define SEARCH_KINDS (LX_TAKES_SUBJECT, LX_TAKES_TEXT, LX_TAKES_INTEGER_OR_NONE, LX_TAKES_INTEGER_OR_NONE)
 
 static inline lx_status find_first(lx_call *call, const lx_value *arguments, lx_value *result) {
     range within = range_of(arguments);
@@ -38,8 +39,7 @@ static inline lx_status find_first(lx_call *call, const lx_value *arguments, lx_
         within.head, lx_find_first(within.head, within.start, lx_value_text(arguments[1]), call->batch->simd),
         result);
 }
-LX_FUNCTION(str_find, find_first, SEARCH_KINDS(LX_TAKES_TEXT),
-            .signature = "(value, sub, start=None, end=None, /)",
+LX_FUNCTION(str_find, find_first, SEARCH_KINDS, .signature = "(value, sub, start=None, end=None, /)",
             .if_none = {.integer = -1, .type = LX_INTEGER},
             .summary = "The position, in characters from 0, of the first `sub` within value[start:end]; -1 "
                        "if there is none or the value is None.",
@@ -54,8 +54,7 @@ static inline lx_status find_last(lx_call *call, const lx_value *arguments, lx_v
     if (status != LX_OK) return status;
     return give_position(within.head, found == LX_NOT_FOUND ? found : within.start + found, result);
 }
-LX_FUNCTION(str_rfind, find_last, SEARCH_KINDS(LX_TAKES_TEXT),
-            .signature = "(value, sub, start=None, end=None, /)",
+LX_FUNCTION(str_rfind, find_last, SEARCH_KINDS, .signature = "(value, sub, start=None, end=None, /)",
             .if_none = {.integer = -1, .type = LX_INTEGER},
             .summary = "As str_find, for the last occurrence.", .example = {"str_rfind('/a/b?c', '/')", "2"});
 
@@ -72,8 +71,8 @@ static inline lx_status count_occurrences(lx_call *call, const lx_value *argumen
     return lx_give(result, lx_integer(count));
 }
 LX_FUNCTION(
-    str_count, count_occurrences, SEARCH_KINDS(LX_TAKES_TEXT),
-    .signature = "(value, sub, start=None, end=None, /)", .if_none = {.type = LX_INTEGER},
+    str_count, count_occurrences, SEARCH_KINDS, .signature = "(value, sub, start=None, end=None, /)",
+    .if_none = {.type = LX_INTEGER},
     .summary = "How often `sub` occurs within value[start:end], without overlapping; 0 if the value is None.",
     .example = {"str_count('/a/b/c', '/')", "3"});
 
@@ -102,20 +101,38 @@ LX_INLINE lx_status test_affix(lx_call *call, const lx_value *arguments, bool is
     return lx_give(result, lx_bool(has_affix(within, lx_value_text(arguments[1]), is_suffix)));
 }
 
-static inline lx_status starts_with(lx_call *call, const lx_value *arguments, lx_value *result) {
-    return test_affix(call, arguments, false, result);
+static bool has_no_range(const lx_call *call) {
+    lx_operand start = call->operands[2], end = call->operands[3];
+    return (start.row_mask | end.row_mask) == 0 && start.values->type == LX_NONE &&
+           end.values->type == LX_NONE;
 }
-LX_FUNCTION(str_startswith, starts_with, SEARCH_KINDS(LX_TAKES_ANY),
-            .signature = "(value, prefix, start=None, end=None, /)", .if_none = {.type = LX_BOOL},
-            .summary = "Whether value[start:end] starts with `prefix`, or with any of a list of them. False "
-                       "if the value is None.",
-            .example = {"str_startswith('/api/users', '/api/')", "true"});
 
-static inline lx_status ends_with(lx_call *call, const lx_value *arguments, lx_value *result) {
-    return test_affix(call, arguments, true, result);
-}
-LX_FUNCTION(str_endswith, ends_with, SEARCH_KINDS(LX_TAKES_ANY),
-            .signature = "(value, suffix, start=None, end=None, /)", .if_none = {.type = LX_BOOL},
-            .summary = "Whether value[start:end] ends with `suffix`, or with any of a list of them. False if "
-                       "the value is None.",
-            .example = {"str_endswith('logo.png', ['.jpg', '.png'])", "true"});
+static const lx_kind affix_kinds[] = {LX_TAKES_SUBJECT, LX_TAKES_ANY, LX_TAKES_INTEGER_OR_NONE,
+                                      LX_TAKES_INTEGER_OR_NONE};
+
+#define AFFIX_FUNCTION(function, is_suffix, ...)                                                             \
+    LX_INLINE bool function##_quickly(const lx_value *a, const lx_value *b, lx_value *result) {              \
+        return lx_are_both(a, b, LX_TEXT) &&                                                                 \
+               lx_give_quickly(                                                                              \
+                   result, lx_bool(has_affix((range){lx_value_text(*a), 0}, lx_value_text(*b), is_suffix))); \
+    }                                                                                                        \
+    static inline lx_status function##_row(lx_call *call, const lx_value *arguments, lx_value *result) {     \
+        return test_affix(call, arguments, is_suffix, result);                                               \
+    }                                                                                                        \
+    static lx_status function##_rows(lx_call *call) {                                                        \
+        uint32_t done = has_no_range(call) ? lx_do_quick_rows(call, function##_quickly) : 0;                 \
+        return lx_for_each_row_after(call, done, function##_row, affix_kinds, LX_COUNT(affix_kinds));        \
+    }                                                                                                        \
+    LX_DECLARE(function, affix_kinds, .kernel = function##_rows, .if_none = {.type = LX_BOOL}, __VA_ARGS__)
+
+AFFIX_FUNCTION(str_startswith, false, .signature = "(value, prefix, start=None, end=None, /)",
+               .summary =
+                   "Whether value[start:end] starts with `prefix`, or with any of a list of them. False "
+                   "if the value is None.",
+               .example = {"str_startswith('/api/users', '/api/')", "true"});
+
+AFFIX_FUNCTION(str_endswith, true, .signature = "(value, suffix, start=None, end=None, /)",
+               .summary =
+                   "Whether value[start:end] ends with `suffix`, or with any of a list of them. False if "
+                   "the value is None.",
+               .example = {"str_endswith('logo.png', ['.jpg', '.png'])", "true"});
