@@ -54,20 +54,43 @@ class Encodings(CommandTest):
             self.expect(rule, TEXTS, lambda x, name=name: hashlib.new(name, x.encode()).hexdigest())
 
     def test_base64(self):
-        self.expect("base64_encoding(v('x'), 'RFC4648')", TEXTS, lambda x: base64.urlsafe_b64encode(x.encode()).decode())
+        self.expect(
+            "base64_encoding(v('x'), 'RFC4648')",
+            TEXTS,
+            lambda x: base64.urlsafe_b64encode(x.encode()).decode(),
+        )
         texts = texts_of(["Y", "Q", "/+", "YWJj", "-", "\n"], 1000)
         texts = [text + "=" * (number % 4) for number, text in enumerate(texts)]
         self.expect("base64_encoding(base64_decoding(v('x')))", texts, lambda x: encoded(base64.b64decode(x)))
 
     def test_html(self):
-        pieces = ["&", "&#", "&#x", ";", "amp", "not", "in", "notin", "1", "3", "9", "D8", "FFFE", "0", "é", "<'\""]
+        pieces = [
+            "&",
+            "&#",
+            "&#x",
+            ";",
+            "amp",
+            "not",
+            "in",
+            "notin",
+            "1",
+            "3",
+            "9",
+            "D8",
+            "FFFE",
+            "0",
+            "é",
+            "<'\"",
+        ]
         texts = texts_of(pieces, 3000, 9) + [f"&{name}x" for name in html.entities.html5]
         texts += [f"&#{number};" for number in [*range(300), 0xFDD0, 0x10FFFF, 0x110000, 10**30]]
         self.expect("html_decoding(v('x'))", texts, html.unescape)
         self.expect("html_encoding(v('x'))", texts, html.escape)
 
     def test_character_sets(self):
-        for name in "utf8 ascii Latin-1 utf-16 UTF_16_LE utf-16-be gbk gb2312 gb18030 big5 shift_jis euc_kr".split():
+        for (
+            name
+        ) in "utf8 ascii Latin-1 utf-16 UTF_16_LE utf-16-be gbk gb2312 gb18030 big5 shift_jis euc_kr".split():
             for errors in ("strict", "ignore", "replace", "xmlcharrefreplace"):
                 rule = f"base64_encoding(str_encode(v('x'), '{name}', '{errors}'))"
                 self.expect(rule, TEXTS[:40], lambda x, how=(name, errors): encoded(x.encode(*how)))

@@ -72,7 +72,9 @@ class AgainstPython(CommandTest):
             done = self.lx("run", "-e", rule, stdin=ndjson({"s": text} for text in texts))
             for text, event in zip(texts, events_of(done.stdout), strict=True):
                 lines = io.StringIO(text, newline="")
-                cells = next(csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True), [])
+                cells = next(
+                    csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True), []
+                )
                 self.assertEqual(event, {"s": text} | dict(zip(names, cells, strict=False)))
 
     def test_lookups_take_the_row_that_a_scan_would(self):
@@ -80,7 +82,9 @@ class AgainstPython(CommandTest):
         values = ["a", "A", "b", "É", "é", "", "longer than sixteen bytes", "LONGER than sixteen bytes"]
         for width in (1, 2, 5):
             keys = [f"k{number}" for number in range(width)]
-            rows = [generator.choices(values + ["*"] * (width - 1), k=width) for _ in range(4**width // 2 + 3)]
+            rows = [
+                generator.choices(values + ["*"] * (width - 1), k=width) for _ in range(4**width // 2 + 3)
+            ]
             self.write("t.csv", exported([[*keys, "r"], *([*row, n] for n, row in enumerate(rows))]))
             lookups = [generator.choices([*values, "*", "other"], k=width) for _ in range(400)]
             rule = f"e_table_map(tab_parse_csv(res_file('t.csv')), {keys}, 'r')"
@@ -89,7 +93,9 @@ class AgainstPython(CommandTest):
                 fitting = (
                     str(number)
                     for number, row in enumerate(rows)
-                    if all(cell.lower() in ("*", value.lower()) for cell, value in zip(row, lookup, strict=True))
+                    if all(
+                        cell.lower() in ("*", value.lower()) for cell, value in zip(row, lookup, strict=True)
+                    )
                 )
                 self.assertEqual(event.get("r"), next(fitting, None))
 

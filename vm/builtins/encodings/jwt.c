@@ -84,7 +84,7 @@ static EVP_MAC_CTX *context_for(lx_call *call, size_t algorithm) {
 }
 
 static lx_status sign(lx_call *call, lx_value name, lx_value secret, lx_text message, lx_text *signature) {
-    if (name.type != LX_TEXT) return lx_fail_type(call->error, "an algorithm's name", name);
+    if (name.type != LX_TEXT) return lx_fail(call->error, LX_FAILED, "the algorithm is not a string");
     size_t algorithm;
     lx_text key;
     lx_status status = find_algorithm(lx_value_text(name), &algorithm, call->error);
