@@ -46,13 +46,10 @@ static void free_cipher(void *object) {
 }
 
 static cipher *cipher_of(lx_call *call) {
-    lx_encoding_state *state = lx_encoding_state_of(call);
-    if (state == NULL) return NULL;
-    if (state->library != NULL) return state->library;
-    cipher *self = LX_NEW(&call->local->arena, cipher, 1);
-    if (self == NULL || !lx_arena_own(&call->local->arena, free_cipher, self)) return NULL;
-    self->context = EVP_CIPHER_CTX_new();
-    return self->context == NULL ? NULL : (state->library = self);
+    cipher *self = lx_library_state(call, sizeof *self, free_cipher);
+    if (self == NULL) return NULL;
+    if (self->context == NULL) self->context = EVP_CIPHER_CTX_new();
+    return self->context == NULL ? NULL : self;
 }
 
 static bool start_cipher(cipher *self, const settings *given, int encrypts) {

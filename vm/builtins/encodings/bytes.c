@@ -4,6 +4,19 @@
 #include "grammar/base/utf8.h"
 #include "vm/values/chunk.h"
 
+typedef struct open_charset {
+    lx_charset *charset;
+    char name[LX_LONGEST_CHARSET_NAME];
+    size_t length;
+} open_charset;
+
+/* What a thread keeps for one call, from row to row. */
+typedef struct encoding_state {
+    open_charset charsets[8];
+    size_t opened;
+    void *library; /* the function's own context in zlib or OpenSSL */
+} encoding_state;
+
 lx_status lx_choose_slowly(lx_call *call, const char *parameter, lx_value given, const char *const *names,
                            size_t *choice) {
     for (*choice = 0; names[*choice] != NULL; ++*choice) {
@@ -27,33 +40,42 @@ lx_status lx_result_of(lx_call *call, const lx_buffer *buffer, lx_type type, lx_
 }
 
 static void close_charsets(void *object) {
-    lx_encoding_state *state = object;
+    encoding_state *state = object;
     for (size_t index = 0; index < LX_COUNT(state->charsets); index++) {
         lx_charset_close(state->charsets[index].charset);
     }
 }
 
-lx_encoding_state *lx_encoding_state_of(lx_call *call) {
+static encoding_state *state_of(lx_call *call) {
     if (LX_LIKELY(call->local->state != NULL)) return call->local->state;
-    lx_encoding_state *state = LX_NEW(&call->local->arena, lx_encoding_state, 1);
+    encoding_state *state = LX_NEW(&call->local->arena, encoding_state, 1);
     if (state == NULL || !lx_arena_own(&call->local->arena, close_charsets, state)) return NULL;
     return call->local->state = state;
 }
 
+void *lx_library_state(lx_call *call, size_t size, void (*release)(void *)) {
+    encoding_state *state = state_of(call);
+    if (state == NULL) return NULL;
+    if (state->library != NULL) return state->library;
+    void *fresh = lx_arena_array(&call->local->arena, 1, size);
+    if (fresh != NULL && lx_arena_own(&call->local->arena, release, fresh)) state->library = fresh;
+    return state->library;
+}
+
 /* Events may name the set, so only so many converters are kept. */
 static lx_status find_charset(lx_call *call, lx_text name, lx_charset **charset) {
-    lx_encoding_state *state = lx_encoding_state_of(call);
+    encoding_state *state = state_of(call);
     if (state == NULL) return LX_OUT_OF_MEMORY;
-    lx_open_charset *oldest = &state->charsets[state->opened % LX_COUNT(state->charsets)];
+    open_charset *oldest = &state->charsets[state->opened % LX_COUNT(state->charsets)];
     for (size_t index = 0; index < LX_COUNT(state->charsets); index++) {
-        const lx_open_charset *open = &state->charsets[index];
+        const open_charset *open = &state->charsets[index];
         *charset = open->charset;
         if (*charset != NULL && lx_text_equal(name, (lx_text){open->name, open->length})) return LX_OK;
     }
     lx_status status = lx_charset_open(name, charset, call->error);
     if (status != LX_OK) return status;
     lx_charset_close(oldest->charset);
-    *oldest = (lx_open_charset){.charset = *charset, .length = name.length};
+    *oldest = (open_charset){.charset = *charset, .length = name.length};
     memcpy(oldest->name, name.bytes, name.length);
     state->opened++;
     return LX_OK;

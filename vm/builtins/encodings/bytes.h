@@ -26,21 +26,9 @@ static inline lx_status lx_bytes_of(lx_call *call, lx_value value, lx_text *byte
 /* Gives what `buffer` holds as text or bytes, unless it has failed or grown too long for a value. */
 lx_status lx_result_of(lx_call *call, const lx_buffer *buffer, lx_type type, lx_value *result);
 
-typedef struct lx_open_charset {
-    lx_charset *charset;
-    char name[LX_LONGEST_CHARSET_NAME];
-    size_t length;
-} lx_open_charset;
-
-/* What a thread keeps for one call, from row to row. */
-typedef struct lx_encoding_state {
-    lx_open_charset charsets[8];
-    size_t opened;
-    void *library; /* the function's own context in zlib or OpenSSL */
-} lx_encoding_state;
-
-/* NULL if memory ran out. */
-lx_encoding_state *lx_encoding_state_of(lx_call *call);
+/* What the calling thread keeps in zlib or OpenSSL for this call: `size` bytes, zeroed at first, which go to
+ * `release` in the end. NULL if memory ran out. */
+void *lx_library_state(lx_call *call, size_t size, void (*release)(void *));
 
 /* Text to bytes, and bytes to text, in the character set that the text `name` names. */
 lx_status lx_encode_text(lx_call *call, lx_text text, lx_value name, lx_charset_errors errors,

@@ -20,14 +20,8 @@ static void close_stream(void *object) {
 
 /* The call's stream, reset; NULL if memory ran out. */
 static z_stream *start_stream(lx_call *call, bool deflates, int window, int level, lx_text input) {
-    lx_encoding_state *state = lx_encoding_state_of(call);
-    if (state == NULL) return NULL;
-    stream *self = state->library;
-    if (self == NULL) {
-        self = LX_NEW(&call->local->arena, stream, 1);
-        if (self == NULL || !lx_arena_own(&call->local->arena, close_stream, self)) return NULL;
-        state->library = self;
-    }
+    stream *self = lx_library_state(call, sizeof *self, close_stream);
+    if (self == NULL) return NULL;
     if (self->level != level) close_stream(self);
     if (self->is_open) {
         (deflates ? deflateReset : inflateReset)(&self->zlib);

@@ -61,14 +61,8 @@ static void free_signer(void *object) {
 
 /* The thread's context for an algorithm, or NULL. */
 static EVP_MAC_CTX *context_for(lx_call *call, size_t algorithm) {
-    lx_encoding_state *state = lx_encoding_state_of(call);
-    if (state == NULL) return NULL;
-    signer *self = state->library;
-    if (self == NULL) {
-        self = LX_NEW(&call->local->arena, signer, 1);
-        if (self == NULL || !lx_arena_own(&call->local->arena, free_signer, self)) return NULL;
-        state->library = self;
-    }
+    signer *self = lx_library_state(call, sizeof *self, free_signer);
+    if (self == NULL) return NULL;
     if (self->contexts[algorithm] != NULL) return self->contexts[algorithm];
     EVP_MAC *hmac = EVP_MAC_fetch(NULL, OSSL_MAC_NAME_HMAC, NULL);
     EVP_MAC_CTX *context = hmac == NULL ? NULL : EVP_MAC_CTX_new(hmac);
