@@ -37,6 +37,7 @@ PAIRS = [
     ("op_min($s, $t)", "least(s, t)"),
     ("op_not($s)", "s = ''"),
     ("op_len($s)", "length(s)"),
+    ("op_len($accented)", "length(accented)"),
     ("op_in($s, 'abc')", "contains(s, 'abc')"),
     ("op_not_in($s, 'abc')", "NOT contains(s, 'abc')"),
     ("op_slice($s, 4, 20)", "s[5:20]"),

@@ -3,6 +3,15 @@
 
 #include "vm/values/dict.h"
 
+size_t lx_count_by_chunks(lx_text text) {
+    size_t count = text.length;
+    for (size_t offset = 0; offset < text.length; offset += LX_CHUNK_SIZE) {
+        lx_chunk continuations = simde_mm_cmplt_epi8(lx_chunk_at(text, offset), lx_chunk_of((char)0xC0));
+        count -= (size_t)__builtin_popcount(lx_chunk_bits(continuations) & lx_chunk_extent(text, offset));
+    }
+    return count;
+}
+
 size_t lx_locate_by_stepping(lx_text text, int64_t position) {
     size_t offset = position < 0 ? text.length : 0;
     for (; position > 0 && offset < text.length; position--) offset += lx_character_at(text, offset).length;

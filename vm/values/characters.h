@@ -6,13 +6,16 @@
 #include "vm/values/unicode.h"
 #include "vm/values/value.h"
 
+/* As lx_utf8_count, sixteen bytes at a time. */
+size_t lx_count_by_chunks(lx_text text);
+
 LX_INLINE size_t lx_character_count(lx_text text) {
     bool is_ascii =
         lx_spans_two_chunks(text.length)
             ? lx_chunk_bits(simde_mm_or_si128(lx_chunk_load(text.bytes),
                                               lx_chunk_load(text.bytes + text.length - LX_CHUNK_SIZE))) == 0
             : lx_is_ascii(text);
-    return LX_LIKELY(is_ascii) ? text.length : lx_utf8_count(text);
+    return LX_LIKELY(is_ascii) ? text.length : lx_count_by_chunks(text);
 }
 
 static inline bool lx_is_one_character(lx_text text) {

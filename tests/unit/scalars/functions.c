@@ -135,6 +135,10 @@ Test(collections, come_from_json_text_only_in_their_own_functions) {
     expect_value("op_len('[1, 2]')", "6");
     expect_value("lst_append('[1.50]', '[2]', None)", "[1.5, `[2]`, null]");
     expect_value_on("{`k`:404}", "dct_get('{\"404\": 1, \"404\": 2}', ct_int(v('k')))", "2");
+    expect_value_on("{`d`:{`a`:1,`n`:null,`a`:2}}",
+                    "[dct_get(v('d'), 'a'), dct_get(v('d'), 'n', 0), dct_get(v('d'), 'x', 0)]",
+                    "[2, null, 0]");
+    expect_failure("e_set('r', dct_get(v('d'), 'a'))", "{`d`:`{\\`a\\`:1,`}", "JSON");
     expect_value("dct_get({'a': None}, 'a', 'default')", NULL);
     expect_value("dct_get({'a': 1}, None, 'default')", "default");
     expect_value("op_add({'a': 1, 'b': 2}, {'c': 3}, {'a': 4})", "{`a`: 4, `b`: 2, `c`: 3}");

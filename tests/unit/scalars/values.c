@@ -66,7 +66,7 @@ Test(numbers, a_far_digit_breaks_a_tie) {
     lx_buffer_free(&text);
 }
 
-/* Up to 70 bytes of two letters, which end at `end`. */
+/* Up to `longest` bytes of two letters, which end at `end`. */
 static lx_text random_text(uint64_t *seed, char *end, size_t longest) {
     size_t length = random_below(seed, longest + 1);
     for (char *next = end - length; next < end; next++) *next = random_below(seed, 24) == 0 ? 'B' : 'a';
