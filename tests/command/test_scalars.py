@@ -231,6 +231,26 @@ class Numbers(ScalarTest):
         self.check("op_max", max, self.number, self.number, self.number)
         self.check("op_lt", operator.lt, self.text, self.text)
 
+    def test_columns_of_one_type(self):
+        """These stay in the quick loop, which any other type or a failure ends."""
+
+        def small():
+            return self.random.randint(-9, 9) * self.random.choice([1, 10**8 + 7])
+
+        names = {"div_true": "truediv", "div_floor": "floordiv"}
+        for name in "add sub mul div_true div_floor mod eq ne lt le gt ge".split():
+            self.check(
+                f"op_{name}", getattr(operator, names.get(name, name)), small, self.among(1, 2, 7, 10**8 + 7)
+            )
+        self.check("op_abs", abs, small)
+        self.check("op_neg", operator.neg, small)
+        for values in [small, self.text]:
+            self.check("op_min", min, values, values)
+            self.check("op_eq", operator.eq, values, values)
+            self.check("op_not", operator.not_, values)
+        self.check("str_startswith", str.startswith, self.text, self.needle)
+        self.check("str_endswith", str.endswith, self.text, self.needle)
+
     def test_rounding(self):
         self.check(
             "op_round",

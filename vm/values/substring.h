@@ -1,5 +1,5 @@
-/* Finding a substring. On 32-byte values memmem spends most of its time setting up, so a short needle is
- * sought by its first and last bytes, sixteen places at a time. */
+/* Finding a substring. A short needle is sought by its first and last bytes, sixteen places at a time, with
+ * no call and no set-up; a long one by memmem. */
 #ifndef LX_SUBSTRING_H
 #define LX_SUBSTRING_H
 

@@ -5,7 +5,7 @@
 
 enum { UUID_BYTES = 16, UUID_LENGTH = 36 };
 
-/* Each request to the generator costs as much as a hundred UUIDs, so a thread asks for many at once. */
+/* Each request to the generator has a fixed cost, so a thread asks for many at once. */
 typedef struct random_pool {
     size_t left;
     unsigned char bytes[512 * UUID_BYTES];
