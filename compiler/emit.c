@@ -14,6 +14,7 @@ typedef struct emitter {
     lx_dictionary bound_calls; /* equal ones share a site, and so one copy of a resource */
     lx_buffer bound_sites;
     stack registers, lists;
+    bool event_may_be_secret; /* an action may have written a parameter into it */
     bool failed;
 } emitter;
 
@@ -60,8 +61,10 @@ static uint32_t add_site(emitter *out, const lx_expression *call, const lx_refer
                     .argument_count = (uint32_t)call->count,
                     .position = call->position,
                     .is_bound = call->is_bound,
-                    .may_be_secret = call->may_be_secret,
+                    .may_be_secret = call->may_be_secret || (out->event_may_be_secret && !call->is_bound),
                     .stored = call->stored};
+    bool only_filters = lx_is_call_of(call, "e_drop") || lx_is_call_of(call, "e_keep");
+    out->event_may_be_secret |= call->is_action && call->may_be_secret && !only_filters;
     if (call->is_bound) {
         lx_buffer key = {.arena = out->arena};
         lx_pack_text(&key, lx_text_of(call->builtin->name));

@@ -36,6 +36,7 @@ typedef struct lx_checker {
     lx_diagnostics *diagnostics;
     lx_dictionary default_texts; /* each default is parsed once */
     lx_buffer defaults;
+    size_t folded_size;
     uint32_t resource_count;
     bool resource_failed;
 } lx_checker;

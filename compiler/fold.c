@@ -3,9 +3,10 @@
  * A call that fails here is left for run time unless the language refuses it, because no event may
  * ever reach it. */
 #include "compiler/expression.h"
+#include "vm/packing.h"
 #include "vm/prepared_call.h"
 
-/* A larger result is worked out when the program is bound, rather than stored in it. */
+/* For one call, and for all results together. Past it, a call is worked out when the program is bound. */
 enum { LARGEST_FOLD = 32 << 20 };
 enum { NEEDS_EVENT = LX_ACTION | LX_READS_EVENT, NEEDS_BINDING = LX_NEEDS_HOST | LX_PARAMETER | LX_RESOURCE };
 
@@ -97,22 +98,39 @@ static lx_expression *become_constant(lx_expression *expression, lx_value value,
     return expression;
 }
 
-static lx_expression *fold_constant_call(lx_checker *checker, lx_expression *call) {
+/* A copy that outlives the arena in which the value was worked out. */
+static lx_value keep(lx_checker *checker, lx_value value) {
+    lx_buffer packed = {.arena = checker->arena};
+    lx_pack_value(&packed, value, SIZE_MAX);
+    lx_unpacker in = {.rest = lx_buffer_text(&packed), .arena = checker->arena};
+    value = lx_unpack_value(&in);
+    checker->diagnostics->list.failed |= packed.failed || in.is_damaged;
+    return value;
+}
+
+static lx_expression *fold_in(lx_arena *arena, lx_checker *checker, lx_expression *call) {
     attempt work;
     if (!begin(&work, checker, call)) return NULL;
-    bool is_embedded = has_embedded_argument(call);
-    size_t budget = is_embedded ? SIZE_MAX : LARGEST_FOLD;
+    work.preparation.arena = arena;
     lx_value result;
-    checker->arena->limit = is_embedded ? 0 : checker->arena->size + LARGEST_FOLD;
     lx_status status =
         lx_evaluate_call(call->builtin, &work.preparation, work.arguments, call->count, 0, &result);
-    bool is_too_large = status == LX_OUT_OF_MEMORY && checker->arena->reached_limit;
-    checker->arena->limit = 0;
-    checker->arena->reached_limit = false;
+    bool is_too_large = status == LX_OUT_OF_MEMORY && arena->reached_limit;
     if (!is_too_large && !conclude(&work, status)) return NULL;
     if (checker->compilation->skip_folding) return call;
-    if (status == LX_OK && is_storable(result, 0, &budget)) return become_constant(call, result, is_embedded);
-    call->is_bound = true;
+    bool is_embedded = arena == checker->arena;
+    size_t budget = is_embedded ? SIZE_MAX : LARGEST_FOLD - checker->folded_size;
+    call->is_bound = status != LX_OK || !is_storable(result, 0, &budget);
+    if (call->is_bound) return call;
+    if (!is_embedded) checker->folded_size = LARGEST_FOLD - budget;
+    return become_constant(call, is_embedded ? result : keep(checker, result), is_embedded);
+}
+
+static lx_expression *fold_constant_call(lx_checker *checker, lx_expression *call) {
+    if (has_embedded_argument(call)) return fold_in(checker->arena, checker, call);
+    lx_arena scratch = {.limit = LARGEST_FOLD};
+    call = fold_in(&scratch, checker, call);
+    lx_arena_free(&scratch);
     return call;
 }
 

@@ -149,7 +149,10 @@ lx_syntax *lx_syntax_string(lx_rule_builder *builder, lx_syntax *pieces) {
         }
         lx_text inside =
             lx_text_slice(piece->text, strcspn(piece->text.bytes, "\"'") + 1, piece->text.length - 1);
-        if (has_prefix(piece->text, 'r')) {
+        if (pieces->count == 1 && memchr(inside.bytes, '\\', inside.length) == NULL) {
+            /* Nearly every literal is its own value, and large dictionaries have many. */
+            value = (lx_buffer){.bytes = (char *)inside.bytes, .length = inside.length};
+        } else if (has_prefix(piece->text, 'r')) {
             lx_buffer_add_text(&value, inside);
         } else {
             add_unescaped(builder, &value, inside, pieces);

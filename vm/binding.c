@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-/* For a call that reads no resource; a resource's own size is the measure of what is built from it. */
-#define MOST_MEMORY ((size_t)512 << 20)
+/* For all calls that read no resource; a resource's own size is the measure of what is built from it. */
+#define MOST_MEMORY ((size_t)256 << 20)
 
 static void release_site(lx_bound_site *bound) {
     if (bound == NULL || atomic_fetch_sub(&bound->references, 1) != 1) return;
@@ -47,14 +47,18 @@ static bool gather(const lx_binding *binding, const lx_site *site, lx_bound_site
     return is_ready && bound->prepared.failure == NULL;
 }
 
-static lx_status evaluate(const lx_site *site, lx_preparation *preparation, const lx_value *arguments,
-                          uint32_t index, lx_bound_site *bound) {
-    bound->arena.limit = bound->uses_resource ? 0 : MOST_MEMORY;
+static lx_status evaluate(lx_binding *binding, const lx_site *site, lx_preparation *preparation,
+                          const lx_value *arguments, uint32_t index, lx_bound_site *bound) {
+    /* Small values go on being made when large ones have used up the rest. */
+    bound->arena.limit =
+        bound->uses_resource ? 0 : MOST_MEMORY - LX_MIN(binding->size, MOST_MEMORY - (1 << 20));
     lx_status status =
         lx_evaluate_call(site->builtin, preparation, arguments, site->argument_count, index, &bound->value);
     bound->arena.limit = 0;
+    if (!bound->uses_resource) binding->size += bound->arena.size;
     if (status == LX_OUT_OF_MEMORY && bound->arena.reached_limit) {
-        status = lx_fail(preparation->error, LX_FAILED, "the result needs more than 512 MiB of memory");
+        status = lx_fail(preparation->error, LX_FAILED,
+                         "the rule's constant values need more than 256 MiB of memory");
     }
     if (status == LX_OK || status == LX_OUT_OF_MEMORY) return status;
     bound->value = lx_none();
@@ -78,7 +82,7 @@ static lx_status bind_site(lx_binding *binding, uint32_t index, lx_error *error)
                                   .stored = site->stored};
     lx_status status = LX_OK;
     if (gather(binding, site, bound, arguments)) {
-        status = site->is_bound ? evaluate(site, &preparation, arguments, index, bound)
+        status = site->is_bound ? evaluate(binding, site, &preparation, arguments, index, bound)
                                 : lx_prepare_call(site->builtin, &preparation, arguments,
                                                   site->argument_count, &bound->prepared);
     }

@@ -23,6 +23,7 @@ typedef struct lx_binding {
     const lx_code *code;
     const lx_host *host;
     lx_simd simd;
+    size_t size; /* of the values made so far, resources apart */
     lx_bound_site *sites[];
 } lx_binding;
 

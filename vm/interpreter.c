@@ -3,7 +3,7 @@
 
 /* What the rule may allocate for a batch, and for an event that is run alone. */
 #define BATCH_MEMORY ((size_t)12 << 20)
-#define EVENT_MEMORY ((size_t)512 << 20)
+#define EVENT_MEMORY ((size_t)256 << 20)
 
 typedef struct row_list {
     uint32_t *rows;
@@ -162,5 +162,5 @@ lx_status lx_machine_run(lx_machine *machine) {
     batch->arena.limit = 0;
     if (status == LX_OK || !batch->arena.reached_limit || batch->source_count > 1) return status;
     batch->arena.reached_limit = false;
-    return lx_batch_fail(batch, 0, "the rule needs more than 512 MiB of memory for this event", position);
+    return lx_batch_fail(batch, 0, "the rule needs more than 256 MiB of memory for this event", position);
 }

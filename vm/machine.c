@@ -71,6 +71,14 @@ static lx_status set_up_operands(lx_machine *machine, const lx_site *site, lx_si
     return LX_OK;
 }
 
+/* The summary of a run names absent fields, so names that may come from a parameter are kept out of it. */
+static bool takes_secret(const lx_site *site) {
+    for (uint32_t index = 0; site->may_be_secret && index < site->argument_count; index++) {
+        if (lx_reference_storage(site->arguments[index]) == LX_IN_BOUND) return true;
+    }
+    return false;
+}
+
 static void clear_site(lx_site_state *state) {
     lx_prepared_cache_free(&state->cache);
     lx_arena_free(&state->local.arena);
@@ -103,10 +111,10 @@ static lx_status set_up_site(lx_machine *machine, uint32_t index) {
     state->call.operands = state->operands = LX_NEW(&state->arena, lx_operand, site->argument_count);
     state->call.arguments = LX_NEW(&state->arena, lx_value, site->argument_count);
     if (names == NULL || state->operands == NULL || state->call.arguments == NULL) return LX_OUT_OF_MEMORY;
+    bool is_secret = takes_secret(site);
     for (uint32_t slot = 0; slot < prepared->name_count; slot++) {
         lx_prepared_name name = prepared->names[slot];
-        if (keep_name(&machine->batch.names, name.text, name.is_read && !site->may_be_secret, &names[slot]) !=
-            LX_OK) {
+        if (keep_name(&machine->batch.names, name.text, name.is_read && !is_secret, &names[slot]) != LX_OK) {
             return LX_OUT_OF_MEMORY;
         }
     }

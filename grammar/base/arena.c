@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { FIRST_BLOCK = 1 << 10, LARGEST_STEP = 1 << 20, MAPPED_BLOCK = 4 << 20, LARGEST_KEPT = 8 << 20 };
+enum { FIRST_BLOCK = 256, LARGEST_STEP = 1 << 20, MAPPED_BLOCK = 4 << 20, LARGEST_KEPT = 8 << 20 };
 
 typedef struct lx_arena_block {
     struct lx_arena_block *older;

@@ -87,6 +87,9 @@ class FailedEvents(CommandTest):
         rule = 'e_if(e_has("a"), e_set("n", ct_int(res_local("KEY"))))\ne_output(res_local("KEY"))'
         done = self.lx("run", "-e", rule, "--param", "KEY=hunter2", stdin=b'{"a":1}\n{}\n', status=1)
         self.assertNotIn(b"hunter2", done.stderr)
+        rule = 'e_set("k", res_local("KEY"))\ne_set("n", ct_int(v("k")))'
+        done = self.lx("run", "-e", rule, "--param", "KEY=hunter2", stdin=b"{}\n", status=1)
+        self.assertNotIn(b"hunter2", done.stderr)
         rule = 'e_set("a", res_file(res_local("KEY")))'
         self.assertNotIn(b"hunter2", self.lx("run", "-e", rule, "--param", "KEY=hunter2", status=3).stderr)
 

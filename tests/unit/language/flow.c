@@ -1,6 +1,7 @@
 /* Conditions, flow control, the order of output, and how events fail. */
 #include <criterion/criterion.h>
 
+#include "grammar/base/buffer.h"
 #include "tests/support/rules.h"
 
 Test(operators, give_the_deciding_operand_and_stop_early) {
@@ -56,5 +57,15 @@ Test(flow, a_computed_pattern_fails_the_event_and_a_literal_one_the_rule) {
 }
 
 Test(flow, an_event_that_needs_too_much_memory_fails) {
-    expect_failure("e_set('a', op_mul(v('a'), 600000000))", "{`a`:``}\n{`a`:`x`}\n{`a`:``}", "512 MiB");
+    expect_failure("e_set('a', op_mul(v('a'), 600000000))", "{`a`:``}\n{`a`:`x`}\n{`a`:``}", "256 MiB");
+}
+
+Test(flow, large_constants_share_one_budget) {
+    lx_buffer rule = {0};
+    for (int count = 0; count < 12; count++) {
+        lx_buffer_print(&rule, "e_if(v('a'), e_set('b', op_mul('x', %d)))\n", 30000000 + count);
+    }
+    expect_output(rule.bytes, "{}", "{}");
+    expect_failure(rule.bytes, "{`a`:1}", "constant values need more than");
+    lx_buffer_free(&rule);
 }
