@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(lx VERSION 0.1.0 LANGUAGES C)
+project(lx VERSION 0.1.0 DESCRIPTION "Runs SLS data-transformation rules locally" LANGUAGES C)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/tools/cmake)
 option(LX_TESTS "Build the Criterion tests" ON)
@@ -19,16 +19,18 @@ set_source_files_properties(vm/time/zone_file.c PROPERTIES
     COMPILE_DEFINITIONS LX_ZONE_DIRECTORY="${LX_ZONE_DIRECTORY}")
 set_source_files_properties(runtime/program.c PROPERTIES COMPILE_DEFINITIONS LX_VERSION="${PROJECT_VERSION}")
 add_library(lx_static STATIC)
-target_link_libraries(lx_static PUBLIC lx_objects)
+target_link_libraries(lx_static PUBLIC $<BUILD_INTERFACE:lx_objects>)
 set_target_properties(lx_static PROPERTIES OUTPUT_NAME lx)
 
 include(Services)
 
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS tools/lx/*.c)
-if(command_sources)
-    add_executable(lx ${command_sources})
-    target_link_libraries(lx PRIVATE lx_services)
-endif()
+add_executable(lx ${command_sources})
+target_link_libraries(lx PRIVATE lx_services)
+
+include(Shared)
+include(Install)
+include(Package)
 
 add_subdirectory(bench)
 

@@ -1,3 +1,11 @@
 # The timer of single builtins.
 add_executable(lx_builtins_bench builtins.c stopwatch.c)
 target_link_libraries(lx_builtins_bench PRIVATE lx_static)
+
+# The timer of the shared library, which sees only what an embedder does.
+add_executable(lx_library_bench library.c)
+target_link_libraries(lx_library_bench PRIVATE lx_shared lx_flags)
+
+# The embedding example, so that it is compiled and linted with the rest.
+add_executable(lx_embed_example ../docs/examples/embed.c)
+target_link_libraries(lx_embed_example PRIVATE lx_shared lx_flags)

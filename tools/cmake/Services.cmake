@@ -1,5 +1,5 @@
 # lx_services: the connectors and servers in runtime/services, which the engine library does not need.
-add_library(lx_services STATIC runtime/services/services.c)
+add_library(lx_services STATIC runtime/services/services.c runtime/services/environment.c)
 target_link_libraries(lx_services PUBLIC lx_static)
 
 # Builds runtime/services/FOLDER, with the pkg-config modules that follow, unless OPTION is turned off.
@@ -11,10 +11,11 @@ function(lx_service option folder description)
     endif()
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/services/${folder}/*.c)
     target_sources(lx_services PRIVATE ${sources})
-    target_compile_definitions(lx_services PUBLIC ${option})
+    target_compile_definitions(lx_services PUBLIC $<BUILD_INTERFACE:${option}>)
     if(ARGN)
         pkg_check_modules(${option}_MODULES REQUIRED IMPORTED_TARGET ${ARGN})
-        target_link_libraries(lx_services PUBLIC PkgConfig::${option}_MODULES)
+        target_link_libraries(lx_services PUBLIC $<BUILD_INTERFACE:PkgConfig::${option}_MODULES>)
+        set_property(TARGET lx_services APPEND PROPERTY LX_LINK_FLAGS ${${option}_MODULES_LDFLAGS})
     endif()
 endfunction()
 

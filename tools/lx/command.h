@@ -50,6 +50,12 @@ extern const command run_command, compile_command, disasm_command, check_command
 /* Fills in `call` from the words after the command's name. With `--help` among them, sets `wants_help`. */
 lx_status parse_arguments(invocation *call, char **words, size_t count, bool *wants_help);
 void print_help(const command *subject);
+/* Walks all the lists of a command, and then --help. NULL after that. */
+const option *option_at(const command *subject, size_t index);
+/* The command's first word, which names its group if another follows. */
+static inline lx_text first_word(const command *subject) {
+    return (lx_text){subject->name, strcspn(subject->name, " ")};
+}
 
 /* The option's value, "" for one that takes none, or NULL if it was not given. */
 const char *option_value(const invocation *call, const char *name);

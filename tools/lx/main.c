@@ -4,6 +4,7 @@
 
 #include "grammar/base/spelling.h"
 #include "tools/lx/command.h"
+#include "tools/lx/generate/generate.h"
 #include "tools/lx/store.h"
 #include "tools/lx/terminal.h"
 
@@ -14,10 +15,6 @@ static const command *const commands[] = {
     &store_list_command,  &store_delete_command,  &store_retention_command,
     &store_index_command, &store_reindex_command, &query_command,
 };
-
-static lx_text first_word(const command *subject) {
-    return (lx_text){subject->name, strcspn(subject->name, " ")};
-}
 
 /* Lists the commands that start with the word `group`, or all if that is NULL. */
 static void list_commands(FILE *stream, const char *group) {
@@ -82,6 +79,9 @@ static lx_status interpret(invocation *call, char **words, size_t count) {
         printf("lx %s\n", lx_version());
         return LX_OK;
     }
+    if (strcmp(words[0], "--generate") == 0)
+        return generate(count == 2 ? words[1] : "", (command_list){commands, LX_COUNT(commands)},
+                        &call->error);
     if (!is_help(words[0])) return dispatch(call, words, count);
     if (count == 1) {
         list_commands(stdout, NULL);

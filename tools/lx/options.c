@@ -10,8 +10,7 @@ enum { HELP_COLUMN = 28 };
 
 static const option help_option = {"help", 'h', NULL, "show this", false};
 
-/* Walks all the lists of a command, and then --help. */
-static const option *option_at(const command *subject, size_t index) {
+const option *option_at(const command *subject, size_t index) {
     for (size_t list = 0; list < LX_COUNT(subject->options) && subject->options[list] != NULL; list++) {
         for (const option *entry = subject->options[list]; entry->name != NULL; entry++) {
             if (index-- == 0) return entry;
