@@ -10,6 +10,7 @@
 enum { TARGETS_REMEMBERED = 1024 };
 
 struct lx_context {
+    lx_instance *instance;
     lx_runner runner;
     lx_receiver receiver;
     lx_dictionary targets; /* names, by number */
@@ -34,21 +35,13 @@ static lx_status find_target(void *self, lx_text name, uint32_t *target, lx_erro
     return *target == LX_ABSENT ? LX_OUT_OF_MEMORY : LX_OK;
 }
 
-lx_status lx_context_new(lx_instance *instance, const lx_receiver *receiver, lx_context **context) {
-    *context = calloc(1, sizeof **context);
-    if (*context == NULL) return LX_OUT_OF_MEMORY;
-    (*context)->receiver = *receiver;
-    if (lx_dictionary_add(&(*context)->targets, LX_LITERAL("")) == LX_DEFAULT_TARGET &&
-        lx_runner_init(&(*context)->runner, instance, (lx_router){*context, find_target}) == LX_OK) {
-        return LX_OK;
-    }
-    lx_context_free(*context);
-    *context = NULL;
-    return LX_OUT_OF_MEMORY;
+static lx_status start_working(lx_context *context) {
+    if (lx_dictionary_add(&context->targets, LX_LITERAL("")) != LX_DEFAULT_TARGET) return LX_OUT_OF_MEMORY;
+    return lx_runner_init(&context->runner, context->instance, (lx_router){context, find_target});
 }
 
-void lx_context_free(lx_context *context) {
-    if (context == NULL) return;
+/* Frees all that the context works with. Its next push starts afresh. */
+LX_COLD static void stop_working(lx_context *context) {
     lx_scratch_free(&context->scratch);
     lx_runner_free(&context->runner);
     lx_dictionary_free(&context->targets);
@@ -56,6 +49,21 @@ void lx_context_free(lx_context *context) {
     lx_buffer_free(&context->input);
     lx_buffer_free(&context->output);
     lx_buffer_free(&context->fields);
+    *context = (lx_context){.instance = context->instance, .receiver = context->receiver};
+}
+
+lx_status lx_context_new(lx_instance *instance, const lx_receiver *receiver, lx_context **context) {
+    *context = malloc(sizeof **context);
+    if (*context == NULL) return LX_OUT_OF_MEMORY;
+    **context = (lx_context){.instance = instance, .receiver = *receiver};
+    if (start_working(*context) == LX_OK) return LX_OK;
+    lx_context_free(*context);
+    *context = NULL;
+    return LX_OUT_OF_MEMORY;
+}
+
+void lx_context_free(lx_context *context) {
+    if (context != NULL) stop_working(context);
     free(context);
 }
 
@@ -120,7 +128,7 @@ static lx_status hand_over(lx_context *context, lx_batch *batch) {
 
 static lx_status run_feed(lx_context *context, lx_status (*fill)(void *, lx_batch *, lx_error *)) {
     lx_feed feed = {fill, context, &context->bookmark};
-    lx_status status = LX_OK;
+    lx_status status = LX_LIKELY(context->runner.machine != NULL) ? LX_OK : start_working(context);
     for (context->bookmark = (lx_bookmark){0}; status == LX_OK && !context->bookmark.is_at_end;) {
         if (lx_dictionary_count(&context->targets) > TARGETS_REMEMBERED) {
             lx_dictionary_truncate(&context->targets, 1);
@@ -137,11 +145,8 @@ static lx_status end_push(lx_context *context, lx_status status) {
     if (status == LX_OK && context->some_failed) status = LX_FAILED;
     context->some_failed = false;
     context->places_before = 0;
-    if (LX_UNLIKELY(status == LX_OUT_OF_MEMORY)) {
-        lx_buffer_free(&context->input);
-        lx_buffer_free(&context->output);
-        lx_buffer_free(&context->fields);
-    }
+    /* A buffer that could not grow stays failed, and caches may be half made. */
+    if (LX_UNLIKELY(status == LX_OUT_OF_MEMORY)) stop_working(context);
     return status;
 }
 

@@ -15,6 +15,13 @@ foreach(subject IN LISTS subjects)
     add_test(NAME unit/${subject} COMMAND test_${subject})
 endforeach()
 
+# The allocation tests stand between lx and the C library, with arenas that hide no allocation.
+target_sources(test_allocation PRIVATE ${PROJECT_SOURCE_DIR}/grammar/base/arena.c)
+target_compile_definitions(test_allocation PRIVATE LX_ARENA_WITHOUT_SPARE_ROOM)
+foreach(function malloc calloc realloc strdup strndup free mmap munmap)
+    target_link_options(test_allocation PRIVATE LINKER:--wrap=${function})
+endforeach()
+
 file(GLOB scripts CONFIGURE_DEPENDS command/test_*.py)
 foreach(script IN LISTS scripts)
     get_filename_component(name ${script} NAME_WE)

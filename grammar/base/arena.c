@@ -4,7 +4,14 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { FIRST_BLOCK = 256, LARGEST_STEP = 1 << 20, MAPPED_BLOCK = 4 << 20, LARGEST_KEPT = 8 << 20 };
+enum { FIRST_BLOCK = 256, MAPPED_BLOCK = 4 << 20 };
+
+/* With no room to spare, each piece takes a block of its own, which a test can refuse. */
+#ifdef LX_ARENA_WITHOUT_SPARE_ROOM
+enum { LARGEST_STEP = 8, LARGEST_KEPT = 8 };
+#else
+enum { LARGEST_STEP = 1 << 20, LARGEST_KEPT = 8 << 20 };
+#endif
 
 typedef struct lx_arena_block {
     struct lx_arena_block *older;
