@@ -25,3 +25,10 @@ size_t lx_text_find(lx_text text, lx_text needle) {
 lx_text lx_text_without_mark(lx_text text) {
     return lx_text_starts_with(text, LX_LITERAL("\xEF\xBB\xBF")) ? lx_text_from(text, 3) : text;
 }
+
+lx_text lx_text_cut(lx_text *text, char separator) {
+    size_t length = LX_MIN(lx_text_find(*text, (lx_text){&separator, 1}), text->length);
+    lx_text head = lx_text_slice(*text, 0, length);
+    *text = lx_text_from(*text, LX_MIN(length + 1, text->length));
+    return head;
+}

@@ -100,6 +100,8 @@ int lx_text_compare(lx_text a, lx_text b);
 bool lx_text_is_ignoring_case(lx_text text, const char *ascii);
 /* The offset of the first occurrence, or LX_NOT_FOUND. */
 size_t lx_text_find(lx_text text, lx_text needle);
+/* Gives what comes before `separator`, or all, and leaves in `text` what comes after it. */
+lx_text lx_text_cut(lx_text *text, char separator);
 /* Without a leading UTF-8 byte order mark. */
 lx_text lx_text_without_mark(lx_text text);
 

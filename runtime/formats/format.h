@@ -53,6 +53,9 @@ lx_status lx_csv_format_init(lx_format *format, lx_format_name name);
 /* `decode` for lines of JSON. */
 lx_status lx_decode_ndjson(lx_scratch *scratch, lx_text text, lx_bookmark *bookmark, lx_batch *batch);
 
+/* Adds a JSON document without the white space between its tokens, and a newline. */
+void lx_json_add_as_line(lx_buffer *lines, lx_text document);
+
 size_t lx_count_lines(lx_text text);
 /* Fails the events of the batch whose records, which lie in order in one buffer, are not UTF-8. */
 lx_status lx_fail_invalid_text(lx_batch *batch);

@@ -131,7 +131,7 @@ static bool is_word(char byte) {
 }
 
 /* A space between two words stays, or "1 2" would become a number. */
-static void add_as_line(lx_buffer *lines, lx_text document) {
+void lx_json_add_as_line(lx_buffer *lines, lx_text document) {
     char *start = lx_buffer_reserve(lines, document.length + 1), *end = start;
     if (start == NULL) return;
     framer state = {0};
@@ -168,7 +168,7 @@ static lx_status decode_documents(const lx_format *format, lx_scratch *scratch, 
         originals[count++] =
             (lx_source_event){.record = lx_without_line_end(document), .place = bookmark->place + 1};
         bookmark->place += lx_count_lines(document);
-        add_as_line(&lines, document);
+        lx_json_add_as_line(&lines, document);
     }
     bookmark->is_at_end = bookmark->offset == text.length;
     if (lines.length == 0 || lines.failed) return lx_buffer_status(&lines);

@@ -136,6 +136,9 @@ static void begin_line(lx_failure_log *log, lx_origin origin, uint64_t place) {
     const lx_source *source = origin.source;
     lx_buffer_add_string(&log->lines, "{\"input\":");
     lx_json_add_any_string(&log->lines, lx_text_of(origin.name));
+    if (source->stream_name != NULL) {
+        lx_buffer_print(&log->lines, ",\"%s\":%" PRIu64, source->stream_name, origin.span.stream);
+    }
     lx_buffer_print(&log->lines, ",\"%s\":%" PRIu64,
                     source->place_name == NULL ? "event" : source->place_name, place);
 }

@@ -78,9 +78,10 @@ typedef struct lx_source_methods {
 /* The first member of each connector's own structure. */
 struct lx_source {
     const lx_source_methods *methods;
-    const char *name;       /* for messages */
-    const char *place_name; /* what a failed event's place counts: "line"; NULL for "event" */
-    uint64_t extent;        /* in the source's own unit; 0 if unknown */
+    const char *name;        /* for messages */
+    const char *place_name;  /* what a failed event's place counts: "line"; NULL for "event" */
+    const char *stream_name; /* "partition", if a failed event is to give its stream's number; or NULL */
+    uint64_t extent;         /* in the source's own unit; 0 if unknown */
     lx_file_identity file;
     lx_trouble trouble;
 };

@@ -5,8 +5,10 @@
 
 #include "grammar/base/utf8.h"
 #include "runtime/files/io.h"
+#include "runtime/files/properties.h"
 #include "runtime/services/services.h"
 #include "tools/lx/terminal.h"
+#include "vm/values/unicode.h"
 
 const option rule_options[] = {
     {"expression", 'e', "TEXT", "the rule itself, in place of RULE", false},
@@ -27,36 +29,6 @@ const option data_options[] = {DATA_OPTION, {0}};
 
 /* What the command offers beyond the library's own. */
 static const lx_loader *const loaders[] = {NULL};
-
-static lx_text trimmed(lx_text text) {
-    while (text.length > 0 && strchr(" \t\r\n", text.bytes[0]) != NULL) text = lx_text_from(text, 1);
-    while (text.length > 0 && strchr(" \t\r\n", text.bytes[text.length - 1]) != NULL) text.length--;
-    return text;
-}
-
-static lx_text unquoted(lx_text text) {
-    bool is_quoted = text.length >= 2 && (text.bytes[0] == '"' || text.bytes[0] == '\'') &&
-                     text.bytes[text.length - 1] == text.bytes[0];
-    return is_quoted ? lx_text_slice(text, 1, text.length - 1) : text;
-}
-
-static lx_status add_lines(invocation *call, const char *path, lx_text text, lx_buffer *pairs) {
-    for (size_t number = 1; text.length > 0; number++) {
-        size_t end = LX_MIN(lx_text_find(text, LX_LITERAL("\n")), text.length - 1) + 1;
-        lx_text line = trimmed(lx_text_slice(text, 0, end));
-        text = lx_text_from(text, end);
-        if (line.length == 0 || line.bytes[0] == '#') continue;
-        if (lx_text_starts_with(line, LX_LITERAL("export "))) line = lx_text_from(line, strlen("export "));
-        size_t sign = lx_text_find(line, LX_LITERAL("="));
-        if (sign == LX_NOT_FOUND || sign == 0) {
-            return lx_fail(&call->error, LX_INVALID, "%s:%zu: expected KEY=VALUE", path, number);
-        }
-        lx_pair pair = {trimmed(lx_text_slice(line, 0, sign)),
-                        unquoted(trimmed(lx_text_from(line, sign + 1)))};
-        lx_buffer_add(pairs, &pair, sizeof pair);
-    }
-    return LX_OK;
-}
 
 static void keep_fields(void *self, lx_text target, lx_event event) {
     (void)target;
@@ -98,8 +70,8 @@ static lx_status add_file(invocation *call, const char *path, lx_buffer *pairs) 
     }
     lx_text text = lx_text_without_mark(lx_buffer_text(&bytes));
     if (!lx_utf8_is_valid(text)) return lx_fail(&call->error, LX_INVALID, "%s is not valid UTF-8", path);
-    bool is_json = lx_text_starts_with(trimmed(text), LX_LITERAL("{"));
-    return (is_json ? add_object : add_lines)(call, path, text, pairs);
+    if (lx_text_starts_with(lx_trim_start(text), LX_LITERAL("{"))) return add_object(call, path, text, pairs);
+    return lx_properties_parse(path, text, pairs, &call->error);
 }
 
 lx_status read_environment(invocation *call, lx_environment *environment) {
