@@ -95,7 +95,7 @@ static lx_status read_sections(lx_preparation *preparation, lx_text content, uns
                 status = read_section(preparation, &document, aspect, &sections[aspect]);
         }
         yaml_document_delete(&document);
-    } else if (parser.error == YAML_MEMORY_ERROR) {
+    } else if (parser.problem == NULL) { /* libyaml names every fault but a lack of memory. */
         status = LX_OUT_OF_MEMORY;
     } else {
         status = lx_fail(preparation->error, LX_IO_ERROR, "line %zu: %s", parser.problem_mark.line + 1,

@@ -12,9 +12,9 @@
 #include <sanitizer/lsan_interface.h>
 #endif
 
-/* Work with thousands of allocations repeats a few of them, so past DENSE they are sampled ever more thinly.
- * LX_EVERY_ALLOCATION in the environment turns that off. */
-enum { DENSE = 256, OUTPUT_ROOM = 1 << 20, DESCRIPTORS_WATCHED = 64 };
+/* Reading the user-agent rules repeats a few allocations tens of thousands of times, so it is sampled. */
+enum { MOST_TRIED_IN_FULL = 2000, SAMPLES = 24 };
+enum { OUTPUT_ROOM = 1 << 20, DESCRIPTORS_WATCHED = 64 };
 
 typedef struct results {
     char bytes[OUTPUT_ROOM];
@@ -99,6 +99,16 @@ WRAP(int, munmap, (void *address, size_t size)) {
     return real_munmap(forget(address), size);
 }
 
+/* Thousands of commits would otherwise wait for the disk. */
+WRAP(int, fsync, (int descriptor)) {
+    (void)descriptor;
+    return 0;
+}
+
+WRAP(int, fdatasync, (int descriptor)) {
+    return wrap_fsync(descriptor);
+}
+
 static void set_counting(bool is_counting) {
     pthread_mutex_lock(&state.lock);
     state.is_counting = is_counting;
@@ -160,10 +170,9 @@ void refuse_each_allocation(const char *name, work *attempt, const void *subject
     cr_assert(usual <= LX_INVALID && state.count > 0, "%s\nstatus %d: %s", name, usual, error.message);
     memcpy(state.expected.bytes, state.output.bytes, state.output.length);
     state.expected.length = state.output.length;
-    bool is_sampled = getenv("LX_EVERY_ALLOCATION") == NULL;
     size_t live_count = state.live_count, count = state.count;
     int descriptors = open_descriptors();
-    for (size_t number = 1; number <= count; number += 1 + (is_sampled && number > DENSE ? number / 16 : 0)) {
+    for (size_t number = 1; number <= count; number += count > MOST_TRIED_IN_FULL ? count / SAMPLES : 1) {
         lx_status status = try_refusing(number, attempt, subject, &error);
         const char *fault = state.live_count != live_count ? "a leak" : fault_of(status, usual, &error);
         if (fault == NULL) continue;

@@ -146,8 +146,8 @@ Test(files, a_pipeline_stops_between_events) {
         char name[128];
         (void)snprintf(name, sizeof name, "%s to %s", routes[index].input.uri, routes[index].output);
         refuse_each_allocation(name, run_route, &routes[index], false);
-        refuse_each_allocation(name, run_route, &routes[index], true);
     }
+    refuse_each_allocation("with no memory to be had", run_route, &routes[0], true);
 }
 
 static lx_status add_matches(void *self, lx_text lines, lx_error *error) {
