@@ -56,7 +56,9 @@ lx_status lx_context_new(lx_instance *instance, const lx_receiver *receiver, lx_
     *context = malloc(sizeof **context);
     if (*context == NULL) return LX_OUT_OF_MEMORY;
     **context = (lx_context){.instance = instance, .receiver = *receiver};
-    if (start_working(*context) == LX_OK) return LX_OK;
+    lx_status status = start_working(*context);
+    lx_runner_rest(&(*context)->runner);
+    if (status == LX_OK) return LX_OK;
     lx_context_free(*context);
     *context = NULL;
     return LX_OUT_OF_MEMORY;
@@ -128,6 +130,7 @@ static lx_status hand_over(lx_context *context, lx_batch *batch) {
 
 static lx_status run_feed(lx_context *context, lx_status (*fill)(void *, lx_batch *, lx_error *)) {
     lx_feed feed = {fill, context, &context->bookmark};
+    lx_runner_wake(&context->runner);
     lx_status status = LX_LIKELY(context->runner.machine != NULL) ? LX_OK : start_working(context);
     for (context->bookmark = (lx_bookmark){0}; status == LX_OK && !context->bookmark.is_at_end;) {
         if (lx_dictionary_count(&context->targets) > TARGETS_REMEMBERED) {
@@ -137,6 +140,7 @@ static lx_status run_feed(lx_context *context, lx_status (*fill)(void *, lx_batc
         status = lx_runner_next(&context->runner, &feed, NULL);
         if (status == LX_OK) status = hand_over(context, context->runner.batch);
     }
+    lx_runner_rest(&context->runner);
     context->places_before += context->bookmark.place;
     return status;
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "runtime/program.h"
+#include "runtime/resources/refresher.h"
 
 lx_status lx_instance_new(const lx_program *program, const lx_environment *environment,
                           lx_instance **instance, lx_error *error) {
@@ -10,20 +11,27 @@ lx_status lx_instance_new(const lx_program *program, const lx_environment *envir
     if (fresh == NULL) return LX_OUT_OF_MEMORY;
     fresh->program = program;
     lx_world_init(&fresh->world, environment);
-    lx_binding *binding = NULL;
-    lx_status status = lx_binding_new(&program->code, &fresh->world.host, lx_simd_best(), &binding, error);
+    pthread_mutex_init(&fresh->runners_lock, NULL);
+    fresh->world.code = &program->code;
+    fresh->world.refresher = lx_refresher_new(fresh);
+    lx_status status =
+        fresh->world.refresher == NULL
+            ? LX_OUT_OF_MEMORY
+            : lx_binding_new(&program->code, &fresh->world.host, lx_simd_best(), &fresh->binding, error);
+    if (status == LX_OK) status = lx_refresher_start(fresh->world.refresher, error);
     if (status != LX_OK) {
         lx_instance_free(fresh);
         return status;
     }
-    fresh->binding = binding;
     *instance = fresh;
     return LX_OK;
 }
 
 void lx_instance_free(lx_instance *instance) {
     if (instance == NULL) return;
-    if (instance->binding != NULL) lx_binding_release(instance->binding);
+    lx_refresher_free(instance->world.refresher);
+    lx_binding_release(instance->binding);
+    pthread_mutex_destroy(&instance->runners_lock);
     lx_world_free(&instance->world);
     free(instance);
 }

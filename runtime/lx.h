@@ -73,6 +73,16 @@ LX_API lx_status lx_instance_new(const lx_program *program, const lx_environment
                                  lx_instance **instance, lx_error *error);
 LX_API void lx_instance_free(lx_instance *instance);
 
+/* Resources that have an interval are refreshed on threads of the instance. */
+typedef struct lx_refresh_counts {
+    uint64_t adopted; /* new copies put to use */
+    uint64_t failed;  /* attempts, after each of which the last good copy stayed */
+    uint64_t stale;   /* resources whose latest attempt failed */
+} lx_refresh_counts;
+
+/* So far. Safe in any thread. */
+LX_API lx_refresh_counts lx_instance_refreshes(const lx_instance *instance);
+
 /* ---- Contexts: events in memory ---- */
 
 typedef struct lx_event {
@@ -177,6 +187,7 @@ typedef struct lx_absent_field {
 
 typedef struct lx_report {
     lx_counts counts;
+    lx_refresh_counts refreshes;
     const lx_target_count *targets;
     const lx_failure_group *failures;
     const lx_absent_field *absent_fields;

@@ -18,6 +18,8 @@ struct lx_instance {
     lx_world world;
     lx_binding *binding;         /* under the world's lock */
     _Atomic uint64_t generation; /* counts bindings, so that a thread notices a new one without the lock */
+    pthread_mutex_t runners_lock;
+    struct lx_runner *runners;
 };
 
 /* The present binding, for the caller to release. */

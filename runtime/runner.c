@@ -1,6 +1,8 @@
 /* One thread's way through an instance, batch by batch. */
 #include "runtime/runner.h"
 
+#include <sched.h>
+
 static lx_status take_binding(lx_runner *runner) {
     uint64_t generation = runner->instance->generation;
     lx_binding *binding = lx_instance_binding(runner->instance);
@@ -14,10 +16,41 @@ static lx_status take_binding(lx_runner *runner) {
 
 lx_status lx_runner_init(lx_runner *runner, lx_instance *instance, lx_router router) {
     *runner = (lx_runner){.instance = instance, .router = router, .batch_size = LX_BATCH_ROWS};
+    pthread_mutex_lock(&instance->runners_lock);
+    runner->link = &instance->runners;
+    runner->next = instance->runners;
+    if (runner->next != NULL) runner->next->link = &runner->next;
+    instance->runners = runner;
+    pthread_mutex_unlock(&instance->runners_lock);
     return take_binding(runner);
 }
 
+void lx_runner_wake(lx_runner *runner) {
+    lx_runner_state state = LX_RESTING;
+    while (!atomic_compare_exchange_strong(&runner->state, &state, LX_AWAKE) && state != LX_AWAKE) {
+        state = LX_RESTING;
+        sched_yield(); /* Rebinding takes microseconds. */
+    }
+}
+
+void lx_rebind_resting_runners(lx_instance *instance) {
+    pthread_mutex_lock(&instance->runners_lock);
+    for (lx_runner *runner = instance->runners; runner != NULL; runner = runner->next) {
+        lx_runner_state state = LX_RESTING;
+        if (!atomic_compare_exchange_strong(&runner->state, &state, LX_BEING_REBOUND)) continue;
+        /* A failure leaves no batch, which the owner will report. */
+        if (runner->batch != NULL && runner->generation != instance->generation) take_binding(runner);
+        lx_runner_rest(runner);
+    }
+    pthread_mutex_unlock(&instance->runners_lock);
+}
+
 void lx_runner_free(lx_runner *runner) {
+    if (runner->instance == NULL) return;
+    pthread_mutex_lock(&runner->instance->runners_lock);
+    *runner->link = runner->next;
+    if (runner->next != NULL) runner->next->link = runner->link;
+    pthread_mutex_unlock(&runner->instance->runners_lock);
     if (runner->machine != NULL) lx_machine_free(runner->machine);
     *runner = (lx_runner){0};
 }

@@ -13,6 +13,8 @@ typedef struct lx_feed {
     lx_bookmark *bookmark;
 } lx_feed;
 
+typedef enum lx_runner_state { LX_AWAKE, LX_RESTING, LX_BEING_REBOUND } lx_runner_state;
+
 typedef struct lx_runner {
     lx_instance *instance;
     lx_router router;
@@ -20,11 +22,22 @@ typedef struct lx_runner {
     lx_batch *batch;
     uint64_t generation; /* of the machine's binding */
     uint32_t batch_size; /* lowered while batches pass the machine's memory limit */
+    _Atomic lx_runner_state state;
+    struct lx_runner *next, **link; /* in the instance's list */
 } lx_runner;
 
-/* After a failure the runner can only be freed. */
+/* The runner must not move. After a failure it can only be freed. */
 lx_status lx_runner_init(lx_runner *runner, lx_instance *instance, lx_router router);
 void lx_runner_free(lx_runner *runner);
+
+/* From rest to wake, the owner keeps its hands off the runner and its batch, and a refresh may move it to
+ * the newest binding. So a runner that waits for events keeps no old table alive. */
+static inline void lx_runner_rest(lx_runner *runner) {
+    atomic_store_explicit(&runner->state, LX_RESTING, memory_order_release);
+}
+/* Does nothing to one that is awake, as a new or zeroed one is. */
+void lx_runner_wake(lx_runner *runner);
+void lx_rebind_resting_runners(lx_instance *instance);
 
 /* Reads the feed's next events into `runner->batch` and runs the rule over them, on the instance's
  * newest binding. */

@@ -71,6 +71,10 @@ static lx_status list_absent_fields(lx_pipeline *pipeline, const lx_names *names
 
 lx_status lx_report_complete(lx_pipeline *pipeline) {
     lx_report *report = &pipeline->report;
+    /* Their names are read below, so no refresh may touch them. */
+    for (unsigned worker = 0; worker < pipeline->started_count; worker++)
+        lx_runner_wake(&pipeline->workers[worker].runner);
+    report->refreshes = lx_instance_refreshes(pipeline->instance);
     report->failures = LX_ITEMS(pipeline->failures.groups, lx_failure_group);
     report->failure_count = LX_ITEM_COUNT(pipeline->failures.groups, lx_failure_group);
     lx_status status = list_targets(pipeline);

@@ -113,6 +113,7 @@ static lx_status set_up(lx_worker *worker) {
 static lx_status run_chunk(lx_worker *worker) {
     lx_chunk *chunk = &worker->chunk;
     lx_error *error = &worker->delivery.error;
+    lx_runner_wake(&worker->runner);
     lx_status status = set_up(worker);
     if (status == LX_OK && worker->source->methods->load != NULL) {
         status = worker->source->methods->load(worker->source, chunk, error);
@@ -128,6 +129,7 @@ static lx_status run_chunk(lx_worker *worker) {
         if (status == LX_OK && worker->runner.batch->failed_count > 0)
             status = add_failures(worker, &feed, start);
     }
+    lx_runner_rest(&worker->runner);
     return status;
 }
 

@@ -37,10 +37,11 @@ static lx_status decompress(lx_buffer *bytes, lx_text method, lx_error *error) {
     return status;
 }
 
-static lx_status decode_text(lx_buffer *bytes, lx_content_options options, lx_error *error) {
+static lx_status decode_text(lx_buffer *bytes, const lx_value *options, lx_error *error) {
     lx_charset_errors errors;
-    lx_text encoding = lx_value_text(options.encoding);
-    if (lx_charset_errors_parse(lx_value_text(options.error), &errors, error) != LX_OK) return LX_INVALID;
+    lx_text encoding = lx_value_text(options[LX_CONTENT_ENCODING]);
+    if (lx_charset_errors_parse(lx_value_text(options[LX_CONTENT_ERROR]), &errors, error) != LX_OK)
+        return LX_INVALID;
     if (lx_charset_is_utf8(encoding) && lx_utf8_is_valid(lx_buffer_text(bytes))) return LX_OK;
     lx_charset *charset;
     lx_status status = lx_charset_open(encoding, &charset, error);
@@ -55,16 +56,16 @@ static lx_status decode_text(lx_buffer *bytes, lx_content_options options, lx_er
     return LX_IO_ERROR;
 }
 
-lx_status lx_content_decode(lx_buffer *raw, lx_content_options options, lx_arena *arena, lx_value *content,
+lx_status lx_content_decode(lx_buffer *raw, const lx_value *options, lx_arena *arena, lx_value *content,
                             lx_error *error) {
-    lx_text format = lx_value_text(options.format);
+    lx_text format = lx_value_text(options[LX_CONTENT_FORMAT]);
     bool is_text = lx_text_is_ignoring_case(format, "text");
     lx_status status = lx_buffer_status(raw);
     if (!is_text && !lx_text_is_ignoring_case(format, "binary")) {
         status = lx_fail_on(error, LX_INVALID, format, "format is 'text' or 'binary'");
     }
-    if (status == LX_OK && options.decompress.type != LX_NONE) {
-        status = decompress(raw, lx_value_text(options.decompress), error);
+    if (status == LX_OK && options[LX_CONTENT_DECOMPRESS].type != LX_NONE) {
+        status = decompress(raw, lx_value_text(options[LX_CONTENT_DECOMPRESS]), error);
     }
     if (status == LX_OK && is_text && raw->length <= LX_LONGEST_VALUE)
         status = decode_text(raw, options, error);
@@ -78,4 +79,9 @@ lx_status lx_content_decode(lx_buffer *raw, lx_content_options options, lx_arena
     char *bytes = raw->bytes;
     *raw = (lx_buffer){0};
     return lx_arena_own(arena, free, bytes) ? LX_OK : LX_OUT_OF_MEMORY;
+}
+
+lx_status lx_content_schedule(lx_resource *resource, const lx_value *options, lx_error *error) {
+    return lx_resource_schedule(resource, options[LX_CONTENT_INTERVAL], options[LX_CONTENT_BASE_BACK_OFF],
+                                options[LX_CONTENT_MAX_BACK_OFF], error);
 }

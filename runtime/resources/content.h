@@ -3,33 +3,28 @@
 #define LX_CONTENT_H
 
 #include "grammar/base/buffer.h"
-#include "vm/values/value.h"
+#include "runtime/resources/resource.h"
 
-/* res_file's arguments. */
+/* The arguments that end the calls of res_file and res_oss_file. */
 enum {
-    LX_FILE_PATH,
-    LX_FILE_FORMAT,
-    LX_FILE_INTERVAL,
-    LX_FILE_BASE_BACK_OFF,
-    LX_FILE_MAX_BACK_OFF,
-    LX_FILE_ENCODING,
-    LX_FILE_ERROR,
-    LX_FILE_DECOMPRESS
+    LX_CONTENT_FORMAT,
+    LX_CONTENT_INTERVAL,
+    LX_CONTENT_BASE_BACK_OFF,
+    LX_CONTENT_MAX_BACK_OFF,
+    LX_CONTENT_ENCODING,
+    LX_CONTENT_ERROR,
+    LX_CONTENT_DECOMPRESS
 };
 
-/* The arguments of these names: all text, but `decompress` may be None. */
-typedef struct lx_content_options {
-    lx_value format, encoding, error, decompress;
-} lx_content_options;
+/* res_file's arguments. */
+enum { LX_FILE_PATH, LX_FILE_OPTIONS };
 
-static inline lx_content_options lx_file_content_options(const lx_value *arguments) {
-    return (lx_content_options){arguments[LX_FILE_FORMAT], arguments[LX_FILE_ENCODING],
-                                arguments[LX_FILE_ERROR], arguments[LX_FILE_DECOMPRESS]};
-}
+/* Takes the interval and the back-off from those arguments. */
+lx_status lx_content_schedule(lx_resource *resource, const lx_value *options, lx_error *error);
 
 /* Takes over the heap buffer `raw`, whatever happens; `arena` comes to own the content. A wrong option
  * gives LX_INVALID, and bytes that do not fit the options LX_IO_ERROR. */
-lx_status lx_content_decode(lx_buffer *raw, lx_content_options options, lx_arena *arena, lx_value *content,
+lx_status lx_content_decode(lx_buffer *raw, const lx_value *options, lx_arena *arena, lx_value *content,
                             lx_error *error);
 
 #endif

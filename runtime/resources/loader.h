@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "grammar/base/buffer.h"
+#include "runtime/http/back_off.h"
 #include "runtime/lx.h"
 #include "runtime/pipeline/position.h"
 #include "vm/host.h"
@@ -15,18 +16,43 @@ typedef struct lx_world {
     lx_environment environment;
     pthread_mutex_t lock;
     lx_buffer files; /* lx_file_identity: what has been read, and so may not be an output */
+    lx_stop_signal stop;
+    /* Of an instance; else NULL. */
+    const struct lx_code *code;
+    struct lx_refresher *refresher;
 } lx_world;
 
-/* The first loader for the function that accepts the call loads it, as lx_host's `load_resource`. */
+/* One call of a resource function, from its first load to its last refresh. One thread at a time. */
+typedef struct lx_resource {
+    lx_world *world;
+    const lx_loader *loader;
+    const lx_value *arguments;
+    uint32_t site;
+    bool may_be_secret; /* some argument comes from a parameter */
+    lx_arena arena;     /* lives as long as the resource */
+    /* Set by `open`. */
+    void *state;
+    const char *name; /* for messages; NULL if it may be secret */
+    double interval;  /* seconds between refreshes; 0 for none */
+    lx_back_off back_off;
+    /* The rule uses what the last fetch found. Until then, and after any failure, a fetch must give content.
+     */
+    bool is_current;
+    uint64_t digest; /* see lx_resource_is_news */
+} lx_resource;
+
+/* The first loader for the function that accepts the call loads it. */
 struct lx_loader {
     const char *function;
-    bool (*accepts)(const lx_resource_request *request); /* NULL accepts every call */
-    lx_status (*load)(lx_world *world, const lx_resource_request *request, lx_arena *arena, lx_value *content,
-                      lx_error *error);
+    bool (*accepts)(const lx_value *arguments); /* NULL accepts every call */
+    /* Checks the arguments, and reaches for nothing. May be NULL. */
+    lx_status (*open)(lx_resource *resource, lx_error *error);
+    /* Gives the content, owned by `arena`, or leaves it None if it has not changed. It may take long, but
+     * gives up soon after the world's `stop` is raised. */
+    lx_status (*fetch)(lx_resource *resource, lx_arena *arena, lx_value *content, lx_error *error);
 };
 
-/* res_file, for a path. */
-extern const lx_loader lx_local_file_loader;
+extern const lx_loader lx_local_file_loader, lx_url_loader, lx_s3_loader, lx_oss_loader, lx_logstore_loader;
 
 /* `environment` may be NULL. */
 void lx_world_init(lx_world *world, const lx_environment *environment);

@@ -1,46 +1,105 @@
 /* res_file, for a path. */
-#include "grammar/base/error.h"
+#include <fcntl.h>
+#include <math.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "grammar/base/hash.h"
 #include "runtime/files/io.h"
 #include "runtime/pipeline/connector.h"
 #include "runtime/resources/content.h"
-#include "runtime/resources/loader.h"
 
-static bool is_path(const lx_resource_request *request) {
-    return !lx_uri_has_scheme(lx_value_text(request->arguments[LX_FILE_PATH]));
+/* A file that is watched counts as whole once it has stayed the same for this long. That also outlasts the
+ * granularity of its times, so any later write shows in them. */
+#define QUIET_SECONDS 1.0
+/* The least that it is watched, in case a file server's clock makes it look old. */
+#define SHORTEST_WATCH 0.05
+enum { MOST_ATTEMPTS = 30 };
+
+typedef struct local_file {
+    const char *path;
+    struct stat facts; /* of what was last read */
+} local_file;
+
+static bool is_path(const lx_value *arguments) {
+    return !lx_uri_has_scheme(lx_value_text(arguments[LX_FILE_PATH]));
 }
 
-static lx_status read_bytes(lx_world *world, lx_text name, lx_buffer *bytes, lx_error *error) {
-    if (memchr(name.bytes, '\0', name.length) != NULL)
-        return lx_fail(error, LX_INVALID, "the path holds a NUL");
-    lx_buffer path = {0};
-    const char *directory = world->environment.directory;
-    if (directory != NULL && !lx_text_starts_with(name, LX_LITERAL("/")))
-        lx_buffer_print(&path, "%s/", directory);
-    lx_buffer_print(&path, "%.*s", LX_PRINT(name));
-    lx_file_identity file;
-    lx_status status = lx_buffer_status(&path);
-    if (status == LX_OK && !lx_read_file(path.bytes, bytes, &file))
-        status = lx_fail_errno(error, "cannot be read");
-    if (status == LX_OK) status = lx_world_note_file(world, file);
-    lx_buffer_free(&path);
-    return bytes->failed ? LX_OUT_OF_MEMORY : status;
+static lx_status open_file(lx_resource *resource, lx_error *error) {
+    lx_text name = lx_value_text(resource->arguments[LX_FILE_PATH]);
+    if (lx_holds_nul(name)) return lx_fail(error, LX_INVALID, "the path holds a NUL");
+    local_file *file = resource->state = LX_NEW(&resource->arena, local_file, 1);
+    if (file == NULL) return LX_OUT_OF_MEMORY;
+    file->path = lx_resource_path(resource, name);
+    resource->name = lx_resource_may_show(resource, LX_FILE_PATH) ? name.bytes : "the file";
+    if (file->path == NULL) return LX_OUT_OF_MEMORY;
+    return lx_content_schedule(resource, resource->arguments + LX_FILE_OPTIONS, error);
 }
 
-static lx_status load(lx_world *world, const lx_resource_request *request, lx_arena *arena, lx_value *content,
-                      lx_error *error) {
-    lx_text name = lx_value_text(request->arguments[LX_FILE_PATH]);
+static double seconds_between(struct timespec start, struct timespec end) {
+    return (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) / 1e9;
+}
+
+static bool is_unwritten(const struct stat *before, const struct stat *after) {
+    return before->st_size == after->st_size && seconds_between(before->st_mtim, after->st_mtim) == 0;
+}
+
+/* The change time shows even a rewrite that put the old size and modification time back. */
+static bool is_unchanged(const local_file *file) {
+    struct stat now;
+    return stat(file->path, &now) == 0 &&
+           lx_is_same_file(lx_identity_of(&now), lx_identity_of(&file->facts)) &&
+           is_unwritten(&file->facts, &now) && seconds_between(file->facts.st_ctim, now.st_ctim) == 0;
+}
+
+static bool wait_for_quiet(const lx_resource *resource, const struct stat *facts) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    double left = QUIET_SECONDS - fmax(seconds_between(facts->st_ctim, now), 0);
+    return lx_pause(fmax(left, SHORTEST_WATCH), &resource->world->stop.is_raised);
+}
+
+/* It is the open file that must stay the same, not the path, so that a stream of renames starves nobody. */
+static lx_status read_settled(lx_resource *resource, int descriptor, lx_buffer *bytes, lx_error *error) {
+    struct stat *facts = &((local_file *)resource->state)->facts, later;
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        if (fstat(descriptor, facts) != 0) return lx_fail_errno(error, "cannot be read");
+        bool is_regular = S_ISREG(facts->st_mode);
+        if (is_regular && (resource->interval > 0 || attempt > 0)) {
+            if (!wait_for_quiet(resource, facts)) return lx_fail(error, LX_IO_ERROR, "the run was stopped");
+            if (fstat(descriptor, &later) == 0 && !is_unwritten(facts, &later)) continue;
+        } else if (resource->interval > 0) {
+            return lx_fail(error, LX_IO_ERROR,
+                           "not a regular file, so it cannot have a change_detect_interval");
+        }
+        bytes->length = 0;
+        if (!lx_read_all(descriptor, bytes))
+            return bytes->failed ? LX_OUT_OF_MEMORY : lx_fail_errno(error, "cannot be read");
+        if (!is_regular) return LX_OK;
+        if (fstat(descriptor, &later) == 0 && is_unwritten(facts, &later)) {
+            return lx_world_note_file(resource->world, lx_identity_of(facts));
+        }
+        if (lseek(descriptor, 0, SEEK_SET) != 0) return lx_fail_errno(error, "cannot be read");
+    }
+    return lx_fail(error, LX_IO_ERROR,
+                   "it keeps changing; write it under another name, and rename it into place");
+}
+
+static lx_status fetch(lx_resource *resource, lx_arena *arena, lx_value *content, lx_error *error) {
+    const local_file *file = resource->state;
+    if (resource->is_current && is_unchanged(file)) return LX_OK;
+    /* A refresh must not hang on a named pipe. */
+    int descriptor = open(file->path, O_RDONLY | O_CLOEXEC | (resource->interval > 0 ? O_NONBLOCK : 0));
+    if (descriptor < 0) return lx_fail_errno(error, "cannot be read");
     lx_buffer bytes = {0};
-    lx_status status = read_bytes(world, name, &bytes, error);
-    if (status == LX_OK) {
-        status =
-            lx_content_decode(&bytes, lx_file_content_options(request->arguments), arena, content, error);
+    lx_status status = read_settled(resource, descriptor, &bytes, error);
+    close(descriptor);
+    if (status == LX_OK &&
+        (resource->interval == 0 || lx_resource_is_news(resource, lx_hash(lx_buffer_text(&bytes))))) {
+        status = lx_content_decode(&bytes, resource->arguments + LX_FILE_OPTIONS, arena, content, error);
     }
     lx_buffer_free(&bytes);
-    if (status != LX_OK) {
-        lx_text shown = error->hide_values ? LX_LITERAL("the file") : name;
-        lx_error_add_context(error, "%.*s", LX_PRINT(shown));
-    }
     return status;
 }
 
-const lx_loader lx_local_file_loader = {"res_file", is_path, load};
+const lx_loader lx_local_file_loader = {"res_file", is_path, open_file, fetch};

@@ -7,11 +7,10 @@
 
 #include "grammar/base/error.h"
 #include "runtime/files/io.h"
-#include "runtime/resources/loader.h"
+#include "runtime/resources/refresher.h"
+#include "runtime/resources/resource.h"
 #include "runtime/store/disk.h"
 #include "runtime/store/store.h"
-
-static const lx_loader *const built_in[] = {&lx_local_file_loader, NULL};
 
 static lx_text find_parameter(void *self, lx_text name) {
     const lx_environment *environment = &((lx_world *)self)->environment;
@@ -51,22 +50,15 @@ static lx_status read_data_file(void *self, const char *path, lx_arena *arena, l
     return status == LX_OK ? lx_buffer_status(&bytes) : status;
 }
 
-static const lx_loader *find_loader(const lx_loader *const *loaders, const lx_resource_request *request) {
-    for (; loaders != NULL && *loaders != NULL; loaders++) {
-        const lx_loader *loader = *loaders;
-        if (strcmp(loader->function, request->function) != 0) continue;
-        if (loader->accepts == NULL || loader->accepts(request)) return loader;
-    }
-    return NULL;
-}
-
 static lx_status load_resource(void *self, const lx_resource_request *request, lx_arena *arena,
                                lx_value *content, lx_error *error) {
     lx_world *world = self;
-    const lx_loader *loader = find_loader(world->environment.loaders, request);
-    if (loader == NULL) loader = find_loader(built_in, request);
-    if (loader != NULL) return loader->load(world, request, arena, content, error);
-    return lx_fail(error, LX_IO_ERROR, "this build has no loader for this call of %s", request->function);
+    if (world->refresher != NULL) return lx_refresher_load(world->refresher, request, arena, content, error);
+    lx_resource *resource = NULL;
+    lx_status status = lx_resource_open(world, request, &resource, error);
+    if (status == LX_OK) status = lx_resource_fetch(resource, arena, content, error);
+    lx_resource_close(resource);
+    return status;
 }
 
 static int64_t read_clock(void *self) {
@@ -75,7 +67,8 @@ static int64_t read_clock(void *self) {
 
 void lx_world_init(lx_world *world, const lx_environment *environment) {
     *world = (lx_world){.host = {world, find_parameter, read_data_file, load_resource, read_clock},
-                        .lock = PTHREAD_MUTEX_INITIALIZER};
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .stop.descriptor = -1};
     if (environment != NULL) world->environment = *environment;
 }
 

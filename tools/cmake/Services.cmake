@@ -19,4 +19,5 @@ function(lx_service option folder description)
     endif()
 endfunction()
 
+lx_service(LX_WITH_MYSQL mysql "Read tables from MySQL and MariaDB (libmariadb)" libmariadb)
 lx_service(LX_WITH_LISTENER http "Listen for HTTP, as --metrics does (libmicrohttpd)" libmicrohttpd)

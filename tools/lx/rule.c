@@ -6,7 +6,7 @@
 #include "grammar/base/utf8.h"
 #include "runtime/files/io.h"
 #include "runtime/files/properties.h"
-#include "runtime/services/services.h"
+#include "runtime/lx_services.h"
 #include "tools/lx/terminal.h"
 #include "vm/values/unicode.h"
 
@@ -26,9 +26,6 @@ const option environment_options[] = {
 };
 
 const option data_options[] = {DATA_OPTION, {0}};
-
-/* What the command offers beyond the library's own. */
-static const lx_loader *const loaders[] = {NULL};
 
 static void keep_fields(void *self, lx_text target, lx_event event) {
     (void)target;
@@ -86,9 +83,8 @@ lx_status read_environment(invocation *call, lx_environment *environment) {
     *environment = (lx_environment){.parameters = LX_ITEMS(pairs, lx_pair),
                                     .parameter_count = LX_ITEM_COUNT(pairs, lx_pair),
                                     .data_directory = option_value(call, "data-dir"),
-                                    .connectors = lx_service_connectors,
-                                    .loaders = loaders,
                                     .notify = print_warning};
+    lx_use_services(environment);
     return status == LX_OK ? lx_buffer_status(&pairs) : status;
 }
 

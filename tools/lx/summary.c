@@ -87,6 +87,13 @@ static void print_failures(const lx_report *report, const char *errors) {
     fputs("  for other reasons\n", stderr);
 }
 
+static void print_refreshes(lx_refresh_counts refreshes) {
+    if (refreshes.adopted == 0 && refreshes.failed == 0) return;
+    print_count("refreshed", refreshes.adopted);
+    fprintf(stderr, "  times; failed refreshes: %" PRIu64 "%s\n", refreshes.failed,
+            refreshes.stale > 0 ? "; a resource was out of date at the end" : "");
+}
+
 void print_summary(const lx_report *report, const stopwatch *watch, const char *errors) {
     const lx_counts *counts = &report->counts;
     double seconds = seconds_now() - watch->start, megabytes = (double)counts->bytes / 1e6;
@@ -98,6 +105,7 @@ void print_summary(const lx_report *report, const stopwatch *watch, const char *
     print_targets(report);
     print_count_line("dropped", counts->dropped);
     print_failures(report, errors);
+    print_refreshes(report->refreshes);
     for (size_t index = 0; index < report->absent_field_count; index++) {
         lx_absent_field field = report->absent_fields[index];
         lx_error warning = {0};

@@ -93,17 +93,16 @@ Test(context, takes_and_gives_names_and_values) {
     finish(&test, "failed 2 at 0: \nto '' a=2 b= c=p\nto '' c=p\nto '' q=\" c=p\n");
 }
 
-static lx_status load_count(lx_world *world, const lx_resource_request *request, lx_arena *arena,
-                            lx_value *content, lx_error *error) {
-    (void)request, (void)arena, (void)error;
-    *content = lx_integer(++*(int *)world->environment.self);
+static lx_status load_count(lx_resource *resource, lx_arena *arena, lx_value *content, lx_error *error) {
+    (void)arena, (void)error;
+    *content = lx_integer(++*(int *)resource->world->environment.self);
     return LX_OK;
 }
 
 Test(context, picks_up_a_refreshed_binding_from_the_callers_loader) {
     fixture test;
     int loads = 0;
-    const lx_loader *loaders[] = {&(lx_loader){"res_file", NULL, load_count}, NULL};
+    const lx_loader *loaders[] = {&(lx_loader){"res_file", NULL, NULL, load_count}, NULL};
     set_up(&test, "e_set('n', res_file('any'))", &(lx_environment){.loaders = loaders, .self = &loads},
            (lx_receiver){.event = log_event});
     lx_context_push_ndjson(test.context, LX_LITERAL("{}"));
