@@ -1,17 +1,19 @@
 /* HTTP and HTTPS requests, through libcurl. */
 #include "runtime/http/client.h"
 
-#include <curl/curl.h>
 #include <stdlib.h>
 
 #include "grammar/base/error.h"
 #include "runtime/http/back_off.h"
+#include "runtime/http/libcurl.h"
 
 enum { POLL_MILLISECONDS = 50, MOST_REDIRECTS = 5 };
 
 struct lx_http_client {
     lx_http_options options;
     char *ca_file;
+    lx_libcurl curl;
+    bool has_library;
     CURL *easy;
     CURLM *multi; /* holds the connections, and lets us look up from a transfer */
     char fault[CURL_ERROR_SIZE];
@@ -26,17 +28,17 @@ typedef struct transfer {
 
 lx_http_client *lx_http_client_new(lx_http_options options) {
     lx_http_client *client = calloc(1, sizeof *client);
-    /* libcurl counts these calls, under a lock. */
-    if (client == NULL || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
-        free(client);
-        return NULL;
-    }
+    if (client == NULL) return NULL;
     if (options.connect_seconds <= 0) options.connect_seconds = 10;
     if (options.stall_seconds <= 0) options.stall_seconds = 30;
     client->options = options;
+    /* libcurl counts the calls that set it up, under a lock. */
+    client->has_library =
+        lx_libcurl_load(&client->curl) && client->curl.global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
+    if (!client->has_library) return client;
     if (options.ca_file.length > 0) client->ca_file = strndup(options.ca_file.bytes, options.ca_file.length);
-    client->easy = curl_easy_init();
-    client->multi = curl_multi_init();
+    client->easy = client->curl.easy_init();
+    client->multi = client->curl.multi_init();
     bool has_authorities = options.ca_file.length == 0 || client->ca_file != NULL;
     if (client->easy != NULL && client->multi != NULL && has_authorities) return client;
     lx_http_client_free(client);
@@ -45,11 +47,13 @@ lx_http_client *lx_http_client_new(lx_http_options options) {
 
 void lx_http_client_free(lx_http_client *client) {
     if (client == NULL) return;
-    curl_easy_cleanup(client->easy);
-    curl_multi_cleanup(client->multi);
+    if (client->has_library) {
+        client->curl.easy_cleanup(client->easy);
+        client->curl.multi_cleanup(client->multi);
+        client->curl.global_cleanup();
+    }
     free(client->ca_file);
     free(client);
-    curl_global_cleanup();
 }
 
 static bool is_sendable(lx_pair header) {
@@ -65,10 +69,10 @@ static bool is_sendable(lx_pair header) {
 }
 
 /* A name without a value takes away the header that libcurl would add. */
-static lx_status add_header(struct curl_slist **list, lx_text name, lx_text value) {
+static lx_status add_header(lx_http_client *client, struct curl_slist **list, lx_text name, lx_text value) {
     lx_buffer line = {0};
     lx_buffer_print(&line, "%.*s:%s%.*s", LX_PRINT(name), value.length > 0 ? " " : "", LX_PRINT(value));
-    struct curl_slist *longer = line.failed ? NULL : curl_slist_append(*list, line.bytes);
+    struct curl_slist *longer = line.failed ? NULL : client->curl.slist_append(*list, line.bytes);
     lx_buffer_free(&line);
     if (longer == NULL) return LX_OUT_OF_MEMORY;
     *list = longer;
@@ -80,7 +84,8 @@ static bool sends_body(const lx_http_request *request) {
     return request->body.length > 0 || strcmp(method, "POST") == 0 || strcmp(method, "PUT") == 0;
 }
 
-static lx_status list_headers(const lx_http_request *request, struct curl_slist **list, lx_error *error) {
+static lx_status list_headers(lx_http_client *client, const lx_http_request *request,
+                              struct curl_slist **list, lx_error *error) {
     bool has_type = false;
     for (size_t index = 0; index < request->header_count; index++) {
         lx_pair header = request->headers[index];
@@ -90,12 +95,12 @@ static lx_status list_headers(const lx_http_request *request, struct curl_slist 
         }
         if (header.value.length == 0) continue;
         has_type |= lx_text_is_ignoring_case(header.name, "content-type");
-        if (add_header(list, header.name, header.value) != LX_OK) return LX_OUT_OF_MEMORY;
+        if (add_header(client, list, header.name, header.value) != LX_OK) return LX_OUT_OF_MEMORY;
     }
     if (!sends_body(request)) return LX_OK;
-    lx_status status = add_header(list, LX_LITERAL("Expect"), LX_LITERAL(""));
+    lx_status status = add_header(client, list, LX_LITERAL("Expect"), LX_LITERAL(""));
     return status != LX_OK || has_type ? status
-                                       : add_header(list, LX_LITERAL("Content-Type"), LX_LITERAL(""));
+                                       : add_header(client, list, LX_LITERAL("Content-Type"), LX_LITERAL(""));
 }
 
 static size_t receive(char *bytes, size_t size, size_t count, void *self) {
@@ -107,7 +112,7 @@ static size_t receive(char *bytes, size_t size, size_t count, void *self) {
 }
 
 /* Each of these is false if libcurl refuses an option, which only a lack of memory should cause. */
-#define SET(option, value) (curl_easy_setopt(client->easy, CURLOPT_##option, value) == CURLE_OK)
+#define SET(option, value) (client->curl.easy_setopt(client->easy, CURLOPT_##option, value) == CURLE_OK)
 
 static bool set_connection(lx_http_client *client, const lx_http_request *request) {
     bool is_secure = strncasecmp(request->url, "http:", 5) != 0;
@@ -119,7 +124,7 @@ static bool set_connection(lx_http_client *client, const lx_http_request *reques
            SET(NOPROXY,
                getenv("no_proxy") == NULL && getenv("NO_PROXY") == NULL ? "localhost,127.0.0.1,::1" : NULL) &&
            SET(CONNECTTIMEOUT_MS, (long)(client->options.connect_seconds * 1000)) &&
-           (client->ca_file == NULL || (SET(CAINFO, client->ca_file) && SET(CAPATH, NULL)));
+           (client->ca_file == NULL || (SET(CAINFO, client->ca_file) && SET(CAPATH, (char *)NULL)));
 }
 
 static bool set_message(lx_http_client *client, const lx_http_request *request, transfer *state) {
@@ -145,8 +150,8 @@ static bool set_s3_keys(lx_http_client *client, const lx_http_request *request) 
 
 static bool has_moved(lx_http_client *client, transfer *state) {
     curl_off_t sent = 0, connected_at = 0;
-    curl_easy_getinfo(client->easy, CURLINFO_SIZE_UPLOAD_T, &sent);
-    curl_easy_getinfo(client->easy, CURLINFO_PRETRANSFER_TIME_T, &connected_at);
+    client->curl.easy_getinfo(client->easy, CURLINFO_SIZE_UPLOAD_T, &sent);
+    client->curl.easy_getinfo(client->easy, CURLINFO_PRETRANSFER_TIME_T, &connected_at);
     curl_off_t before = state->moved;
     state->moved = sent + (curl_off_t)state->body->length;
     return state->moved != before || connected_at == 0;
@@ -157,16 +162,16 @@ static CURLcode perform(lx_http_client *client, transfer *state) {
         int count;
         if (client->options.stop != NULL && *client->options.stop) {
             /* Otherwise a name lookup under way is waited for. */
-            curl_easy_setopt(client->easy, CURLOPT_QUICK_EXIT, 1L);
+            client->curl.easy_setopt(client->easy, CURLOPT_QUICK_EXIT, 1L);
             return CURLE_ABORTED_BY_CALLBACK;
         }
-        if (curl_multi_perform(client->multi, &count) != CURLM_OK) return CURLE_OUT_OF_MEMORY;
-        const CURLMsg *message = curl_multi_info_read(client->multi, &count);
+        if (client->curl.multi_perform(client->multi, &count) != CURLM_OK) return CURLE_OUT_OF_MEMORY;
+        const CURLMsg *message = client->curl.multi_info_read(client->multi, &count);
         if (message != NULL) return message->data.result;
         if (has_moved(client, state)) moved_at = lx_steady_seconds();
         state->has_stalled = lx_steady_seconds() - moved_at > client->options.stall_seconds;
         if (state->has_stalled) return CURLE_OPERATION_TIMEDOUT;
-        if (curl_multi_poll(client->multi, NULL, 0, POLL_MILLISECONDS, NULL) != CURLM_OK) {
+        if (client->curl.multi_poll(client->multi, NULL, 0, POLL_MILLISECONDS, NULL) != CURLM_OK) {
             return CURLE_OUT_OF_MEMORY;
         }
     }
@@ -194,25 +199,25 @@ static lx_status explain(const lx_http_client *client, const transfer *state, CU
     default: break;
     }
     bool is_brief = error->hide_values || client->fault[0] == '\0';
-    return lx_fail(error, LX_IO_ERROR, "%s", is_brief ? curl_easy_strerror(code) : client->fault);
+    return lx_fail(error, LX_IO_ERROR, "%s", is_brief ? client->curl.easy_strerror(code) : client->fault);
 }
 
 static lx_status exchange(lx_http_client *client, const lx_http_request *request, struct curl_slist *headers,
                           lx_http_response *response, lx_error *error) {
     transfer state = {.body = &response->body,
                       .most_bytes = request->most_bytes == 0 ? (size_t)2 << 30 : request->most_bytes};
-    curl_easy_reset(client->easy);
+    client->curl.easy_reset(client->easy);
     client->fault[0] = '\0';
     if (!set_connection(client, request) || !set_message(client, request, &state) ||
         !set_s3_keys(client, request) || !SET(HTTPHEADER, headers) ||
-        curl_multi_add_handle(client->multi, client->easy) != CURLM_OK) {
+        client->curl.multi_add_handle(client->multi, client->easy) != CURLM_OK) {
         return LX_OUT_OF_MEMORY;
     }
     CURLcode code = perform(client, &state);
-    curl_multi_remove_handle(client->multi, client->easy);
+    client->curl.multi_remove_handle(client->multi, client->easy);
     if (code != CURLE_OK) return explain(client, &state, code, error);
     long status = 0;
-    curl_easy_getinfo(client->easy, CURLINFO_RESPONSE_CODE, &status);
+    client->curl.easy_getinfo(client->easy, CURLINFO_RESPONSE_CODE, &status);
     response->status = (int)status;
     return LX_OK;
 }
@@ -222,16 +227,19 @@ lx_status lx_http_send(lx_http_client *client, const lx_http_request *request, l
     response->status = 0;
     response->body.length = 0;
     response->body.failed = false;
+    if (!client->has_library)
+        return lx_fail(error, LX_IO_ERROR, "cannot load " LX_LIBCURL_FILE "; install libcurl 7.87 or later");
     struct curl_slist *headers = NULL;
-    lx_status status = list_headers(request, &headers, error);
+    lx_status status = list_headers(client, request, &headers, error);
     if (status == LX_OK) status = exchange(client, request, headers, response, error);
-    curl_slist_free_all(headers);
+    client->curl.slist_free_all(headers);
     return status;
 }
 
 lx_text lx_http_header(lx_http_client *client, const char *name) {
     struct curl_header *header;
-    if (curl_easy_header(client->easy, name, 0, CURLH_HEADER, -1, &header) != CURLHE_OK)
+    if (!client->has_library ||
+        client->curl.easy_header(client->easy, name, 0, CURLH_HEADER, -1, &header) != CURLHE_OK)
         return LX_LITERAL("");
     return lx_text_of(header->value);
 }

@@ -39,7 +39,7 @@ typedef struct lx_http_response {
     lx_buffer body; /* as sent: no Content-Encoding is asked for or undone */
 } lx_http_response;
 
-/* The first call initialises libcurl. NULL if memory ran out. */
+/* The first call loads libcurl; if that fails, requests say so. NULL if memory ran out. */
 lx_http_client *lx_http_client_new(lx_http_options options);
 void lx_http_client_free(lx_http_client *client);
 

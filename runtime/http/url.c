@@ -35,6 +35,14 @@ void lx_url_add_path(lx_buffer *url, lx_text path) {
     escape(url, path, "-_.~/");
 }
 
+void lx_url_add_unescaped(lx_buffer *plain, lx_text text) {
+    for (const char *at = text.bytes, *end = at + text.length; at < end;) {
+        bool is_escape = at[0] == '%' && end - at > 2 && lx_hex_digit(at[1]) >= 0 && lx_hex_digit(at[2]) >= 0;
+        lx_buffer_add_byte(plain, (char)(is_escape ? lx_hex_digit(at[1]) * 16 + lx_hex_digit(at[2]) : at[0]));
+        at += is_escape ? 3 : 1;
+    }
+}
+
 static bool take_scheme(lx_text *text, const char *scheme) {
     size_t length = strlen(scheme);
     if (text->length < length || !lx_text_is_ignoring_case(lx_text_slice(*text, 0, length), scheme))

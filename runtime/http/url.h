@@ -8,6 +8,8 @@
 void lx_url_add_escaped(lx_buffer *url, lx_text text);
 /* The same, but "/" stays too. */
 void lx_url_add_path(lx_buffer *url, lx_text path);
+/* Resolves %XX. A malformed % and a + stay. */
+void lx_url_add_unescaped(lx_buffer *plain, lx_text text);
 
 typedef struct lx_http_endpoint {
     const char *scheme; /* "https" or "http" */
