@@ -37,5 +37,7 @@ lx_status lx_code_verify(const lx_code *code, lx_error *error);
 
 /* Adds to `names`, as lx_text, the constant names of targets in e_output and e_coutput calls. */
 void lx_code_list_targets(const lx_code *code, lx_buffer *names);
+/* Whether an e_output that only some events reach names the target. */
+lx_status lx_code_sends_conditionally(const lx_code *code, lx_text target, bool *answer);
 
 #endif

@@ -3,7 +3,29 @@
 
 #include "grammar/base/error.h"
 
-enum { SILENCE_MILLISECONDS = 1000, BULKY_SIZE = 8 * LX_CHUNK_SIZE };
+enum { BULKY_SIZE = 8 * LX_CHUNK_SIZE };
+
+lx_status lx_cutter_choose(lx_cutter *cutter, const lx_endpoint *endpoint, const char *path,
+                           lx_error *error) {
+    lx_text name = lx_text_of(path);
+    lx_compression_of(&name);
+    lx_format_name format;
+    lx_status status = lx_format_choose(endpoint, name, &format, error);
+    if (status == LX_OK) status = lx_format_init(&cutter->format, format, endpoint->multiline, error);
+    if (status != LX_OK || endpoint->encoding == NULL || lx_charset_is_utf8(lx_text_of(endpoint->encoding))) {
+        return status;
+    }
+    status = lx_charset_open(lx_text_of(endpoint->encoding), &cutter->stream.charset, error);
+    return status == LX_FAILED ? LX_INVALID : status;
+}
+
+lx_status lx_cutter_decompress(lx_cutter *cutter, const char *path) {
+    lx_text name = lx_text_of(path);
+    lx_compression compression = lx_compression_of(&name);
+    if (compression == LX_UNCOMPRESSED) return LX_OK;
+    cutter->stream.decompressor = lx_decompressor_new(&cutter->format.arena, compression);
+    return cutter->stream.decompressor == NULL ? LX_OUT_OF_MEMORY : LX_OK;
+}
 
 /* Without this, each line of such a file would fail on its own. */
 static lx_status refuse_unreadable(lx_text start, lx_error *error) {
@@ -124,7 +146,7 @@ static lx_status hand_over(lx_cutter *cutter, lx_chunk *chunk, size_t cut) {
 static lx_status read_more(lx_cutter *cutter, lx_buffer *bytes, const lx_stop_signal *stop, bool *is_silent,
                            lx_error *error) {
     bool has_tail = cutter->format.ends_at_silence && after_last_line(lx_buffer_text(bytes), 0) > 0;
-    lx_patience patience = {stop, has_tail ? SILENCE_MILLISECONDS : -1};
+    lx_patience patience = {stop, has_tail ? LX_SILENCE_MILLISECONDS : -1};
     /* Stopping one byte past the limit makes the limit the same however the reads fall. */
     size_t room = LX_MIN(LX_CHUNK_SIZE, LX_LONGEST_RECORD + 1 - LX_MIN(bytes->length, LX_LONGEST_RECORD));
     lx_arrival arrival;
@@ -151,8 +173,15 @@ lx_status lx_cutter_next(lx_cutter *cutter, lx_chunk *chunk, const lx_stop_signa
     cutter->pending.length = 0;
     /* What was left over may hold whole records, if it followed an oversized one. */
     for (bool is_silent = false;;) {
-        size_t cut = cutter->has_begun ? choose_cut(cutter, chunk, is_silent) : 0;
-        if (cut > 0 || cutter->has_ended) return hand_over(cutter, chunk, cut);
+        bool is_caught_up = is_silent && cutter->stream.is_growing;
+        size_t cut =
+            cutter->has_begun ? choose_cut(cutter, chunk, is_caught_up ? cutter->is_quiet : is_silent) : 0;
+        /* Nothing can be committed inside a record, so an oversized one is not waited for. */
+        if (is_caught_up && cut == 0 && cutter->is_oversized) {
+            cutter->is_oversized = false;
+            chunk->piece = LX_LAST_PIECE;
+        }
+        if (cut > 0 || cutter->has_ended || is_caught_up) return hand_over(cutter, chunk, cut);
         lx_status status = read_more(cutter, &chunk->bytes, stop, &is_silent, error);
         if (status == LX_OK && !cutter->has_begun) status = begin(cutter, chunk, error);
         if (status != LX_OK) return status;
@@ -160,6 +189,7 @@ lx_status lx_cutter_next(lx_cutter *cutter, lx_chunk *chunk, const lx_stop_signa
 }
 
 void lx_cutter_free(lx_cutter *cutter) {
+    lx_charset_close(cutter->stream.charset);
     lx_stream_free(&cutter->stream);
     lx_arena_free(&cutter->format.arena);
     lx_buffer_free(&cutter->pending);

@@ -22,6 +22,7 @@ typedef struct file_sink {
     int descriptor;   /* -1 until it starts, and while it rests */
     lx_compression compression;
     lx_csv_writer *csv; /* NULL for NDJSON */
+    bool is_of_job;     /* so it is added to */
     bool has_bytes;
 } file_sink;
 
@@ -76,11 +77,13 @@ static lx_file_identity identity_as_output(const struct stat *facts) {
 static lx_status start(lx_sink *sink, lx_error *error) {
     file_sink *file = (file_sink *)sink;
     if (file->path == NULL) return LX_OK;
-    /* /dev/stdout and its like name a stream that the caller has set up, perhaps to append. */
-    bool is_inherited = strncmp(file->path, "/dev/std", 8) == 0 || strncmp(file->path, "/dev/fd/", 8) == 0;
-    lx_status status = open_file(file, is_inherited ? 0 : O_CREAT | O_TRUNC, error);
+    bool appends = file->is_of_job || lx_is_inherited(file->path);
+    lx_status status = open_file(file, appends ? O_CREAT : O_CREAT | O_TRUNC, error);
     struct stat facts;
-    if (status == LX_OK && fstat(file->descriptor, &facts) == 0) sink->file = identity_as_output(&facts);
+    if (status == LX_OK && fstat(file->descriptor, &facts) == 0) {
+        sink->file = identity_as_output(&facts);
+        file->has_bytes = file->is_of_job && facts.st_size > 0;
+    }
     return status;
 }
 
@@ -186,10 +189,14 @@ static lx_status choose_encoding(file_sink *file, const lx_endpoint *endpoint, l
     lx_format_name format;
     lx_status status = lx_format_choose(endpoint, path, &format, error);
     if (status != LX_OK) return status;
-    if (format == LX_PLAIN_TEXT)
+    if (format == LX_PLAIN_TEXT || format == LX_FAILED_EVENTS)
         return lx_fail(error, LX_INVALID, "the output formats are ndjson, csv and tsv");
     file->sink.takes_ndjson = format == LX_NDJSON && file->compression == LX_UNCOMPRESSED;
     if (format == LX_NDJSON) return LX_OK;
+    if (file->is_of_job) {
+        return lx_fail(error, LX_INVALID,
+                       "a job writes NDJSON: a CSV header must name every field, so it cannot be added to");
+    }
     file->csv = lx_csv_writer_new(format == LX_TSV ? '\t' : ',');
     return file->csv == NULL ? LX_OUT_OF_MEMORY : LX_OK;
 }
@@ -215,6 +222,7 @@ lx_status lx_file_sink_open(const lx_endpoint *endpoint, const lx_environment *e
     file_sink *file = strcmp(endpoint->uri, "-") == 0 ? new_sink("standard output", NULL, STDOUT_FILENO)
                                                       : new_sink(endpoint->uri, endpoint->uri, -1);
     if (file == NULL) return LX_OUT_OF_MEMORY;
+    file->is_of_job = endpoint->job != NULL;
     lx_status status = choose_encoding(file, endpoint, error);
     if (status == LX_OK) status = examine(file, error);
     if (status != LX_OK) {

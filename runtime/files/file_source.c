@@ -14,7 +14,6 @@ enum { PROBE_SIZE = 2048, PIPE_SIZE = 1 << 20 };
 typedef struct file_source {
     lx_source source;
     const lx_endpoint *endpoint;
-    lx_compression compression;
     lx_cutter cutter;
     uint64_t reported_offset; /* in the file, as progress */
 } file_source;
@@ -33,9 +32,7 @@ static lx_status open_stream(file_source *file, lx_error *error) {
     off_t start = stream->is_regular ? lseek(stream->descriptor, 0, SEEK_CUR) : 0;
     stream->offset = file->cutter.offset = start < 0 ? 0 : (uint64_t)start;
     if (!stream->is_regular) fcntl(stream->descriptor, F_SETPIPE_SZ, PIPE_SIZE);
-    if (file->compression == LX_UNCOMPRESSED) return LX_OK;
-    stream->decompressor = lx_decompressor_new(&file->cutter.format.arena, file->compression);
-    return stream->decompressor == NULL ? LX_OUT_OF_MEMORY : LX_OK;
+    return lx_cutter_decompress(&file->cutter, file->endpoint->uri);
 }
 
 /* Where lines lie in a plain file, a small read finds the chunk's end, and workers read the rest at
@@ -100,23 +97,8 @@ static void close_source(lx_source *source) {
     } else if (stream->descriptor >= 0) {
         close(stream->descriptor);
     }
-    lx_charset_close(stream->charset);
     lx_cutter_free(&file->cutter);
     free(file);
-}
-
-static lx_status choose_decoding(file_source *file, lx_error *error) {
-    const lx_endpoint *endpoint = file->endpoint;
-    lx_text path = lx_text_of(endpoint->uri);
-    file->compression = lx_compression_of(&path);
-    lx_format_name format;
-    lx_status status = lx_format_choose(endpoint, path, &format, error);
-    if (status == LX_OK) status = lx_format_init(&file->cutter.format, format, endpoint->multiline, error);
-    if (status != LX_OK || endpoint->encoding == NULL || lx_charset_is_utf8(lx_text_of(endpoint->encoding))) {
-        return status;
-    }
-    status = lx_charset_open(lx_text_of(endpoint->encoding), &file->cutter.stream.charset, error);
-    return status == LX_FAILED ? LX_INVALID : status;
 }
 
 static lx_status examine(file_source *file, lx_error *error) {
@@ -137,7 +119,13 @@ static lx_status examine(file_source *file, lx_error *error) {
 
 lx_status lx_file_source_open(const lx_endpoint *endpoint, const lx_environment *environment,
                               lx_source **source, lx_error *error) {
-    (void)environment;
+    /* A pipe is followed as it is. */
+    struct stat facts;
+    bool is_stream =
+        strcmp(endpoint->uri, "-") == 0 || (stat(endpoint->uri, &facts) == 0 && !S_ISREG(facts.st_mode));
+    if (endpoint->job != NULL || (endpoint->follows && (!is_stream || endpoint->setting_count > 0))) {
+        return lx_follower_open(endpoint, environment, source, error);
+    }
     static const lx_source_methods methods = {
         .claim = claim, .load = load, .decode = decode, .close = close_source};
     file_source *file = malloc(sizeof *file);
@@ -146,7 +134,8 @@ lx_status lx_file_source_open(const lx_endpoint *endpoint, const lx_environment 
                           .endpoint = endpoint,
                           .cutter.stream.descriptor = -1};
     if (is_standard_input(file)) file->source.name = "standard input";
-    lx_status status = choose_decoding(file, error);
+    lx_status status = lx_cutter_choose(&file->cutter, endpoint, endpoint->uri, error);
+    file->source.has_plain_records = file->cutter.format.has_plain_records;
     if (status == LX_OK) status = examine(file, error);
     if (status != LX_OK) {
         close_source(&file->source);

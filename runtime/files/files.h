@@ -9,6 +9,14 @@
 
 lx_status lx_file_source_open(const lx_endpoint *endpoint, const lx_environment *environment,
                               lx_source **source, lx_error *error);
+/* For a file that is followed or is a job's. The URI is a path or a glob pattern, and so is each setting,
+ * whose name is LX_FURTHER_PATH. */
+#define LX_FURTHER_PATH "path"
+lx_status lx_follower_open(const lx_endpoint *endpoint, const lx_environment *environment, lx_source **source,
+                           lx_error *error);
+/* Whether the source, which may be NULL or of any kind, has a pattern that the file matches. */
+bool lx_source_follows_file(const lx_source *source, lx_file_identity file);
+
 lx_status lx_file_sink_open(const lx_endpoint *endpoint, const lx_environment *environment, lx_sink **sink,
                             lx_error *error);
 lx_status lx_standard_error_sink_open(lx_sink **sink);

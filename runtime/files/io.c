@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "grammar/base/error.h"
+#include "grammar/base/hash.h"
 
 bool lx_read_all(int descriptor, lx_buffer *content) {
     struct stat facts;
@@ -66,6 +67,28 @@ static bool write_and_close(int descriptor, lx_text content) {
     return is_written;
 }
 
+bool lx_hash_before(int descriptor, uint64_t end, uint64_t *hash) {
+    char bytes[LX_HASHED_SIZE];
+    size_t length = LX_MIN(end, sizeof bytes);
+    if (pread(descriptor, bytes, length, (off_t)(end - length)) != (ssize_t)length) return false;
+    *hash = lx_hash((lx_text){bytes, length});
+    return true;
+}
+
+bool lx_try_lock(int descriptor) {
+    return fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0;
+}
+
+bool lx_sync_parent(const char *path) {
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    return write_and_close(open(dirname(copy), O_RDONLY | O_CLOEXEC), LX_LITERAL(""));
+}
+
+bool lx_is_inherited(const char *path) {
+    return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0;
+}
+
 lx_status lx_replace_file(const char *path, lx_text content, lx_error *error) {
     struct stat facts;
     if (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode)) {
@@ -81,6 +104,6 @@ lx_status lx_replace_file(const char *path, lx_text content, lx_error *error) {
         unlink(draft);
         return LX_IO_ERROR;
     }
-    if (write_and_close(open(dirname(draft), O_RDONLY | O_CLOEXEC), LX_LITERAL(""))) return LX_OK;
+    if (lx_sync_parent(path)) return LX_OK;
     return lx_fail_errno(error, "cannot synchronise the folder of %s", path);
 }

@@ -16,6 +16,15 @@ bool lx_read_all(int descriptor, lx_buffer *content);
 /* Adds the file to `content`. `file` may be NULL. */
 bool lx_read_file(const char *path, lx_buffer *content, lx_file_identity *file);
 bool lx_write_all(int descriptor, lx_text bytes);
+/* Hashes the LX_HASHED_SIZE bytes before `end`, or as many as there are. False if the file ends sooner. */
+enum { LX_HASHED_SIZE = 1024 };
+bool lx_hash_before(int descriptor, uint64_t end, uint64_t *hash);
+/* Locks a file that is open for writing, until this descriptor is closed. EAGAIN if another has the lock. */
+bool lx_try_lock(int descriptor);
+/* Makes the name of a file durable. */
+bool lx_sync_parent(const char *path);
+/* /dev/stdout and its like name a stream that the caller has set up, perhaps to append. */
+bool lx_is_inherited(const char *path);
 /* Durably puts `content` at `path`. Whatever happens, that holds the old content or the new. */
 lx_status lx_replace_file(const char *path, lx_text content, lx_error *error);
 

@@ -41,7 +41,7 @@ static lx_status read_raw(lx_stream *stream, size_t room, lx_patience patience, 
                                            : read(stream->descriptor, end, room);
         if (count < 0 && (errno == EINTR || errno == EAGAIN)) continue;
         if (count < 0) return lx_fail_errno(error, "cannot read");
-        if (count == 0) *arrival = LX_ENDED;
+        if (count == 0) *arrival = stream->is_growing ? LX_SILENT : LX_ENDED;
         output->length += (size_t)count;
         stream->offset += (size_t)count;
         break;

@@ -14,6 +14,7 @@ typedef struct lx_stream {
     lx_decompressor *decompressor; /* or NULL */
     lx_charset *charset;           /* or NULL */
 
+    bool is_growing;      /* the end of a regular file is only silence; may be changed between reads */
     uint64_t last_offset; /* once the run is stopping: where what had arrived in a pipe by then ends */
     bool is_stopping;
     lx_buffer packed;

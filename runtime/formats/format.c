@@ -5,8 +5,11 @@
 #include "grammar/base/utf8.h"
 
 lx_status lx_format_choose(const lx_endpoint *endpoint, lx_text path, lx_format_name *name, lx_error *error) {
-    static const char *const names[] = {
-        [LX_NDJSON] = "ndjson", [LX_PLAIN_TEXT] = "text", [LX_CSV] = "csv", [LX_TSV] = "tsv"};
+    static const char *const names[] = {[LX_NDJSON] = "ndjson",
+                                        [LX_PLAIN_TEXT] = "text",
+                                        [LX_CSV] = "csv",
+                                        [LX_TSV] = "tsv",
+                                        [LX_FAILED_EVENTS] = "failed"};
     if (endpoint->format == NULL) {
         lx_text extension = lx_text_from(path, path.length - LX_MIN(path.length, strlen(".csv")));
         *name = LX_NDJSON;
@@ -23,11 +26,11 @@ lx_status lx_format_choose(const lx_endpoint *endpoint, lx_text path, lx_format_
 }
 
 lx_status lx_format_init(lx_format *format, lx_format_name name, const char *multiline, lx_error *error) {
-    *format = (lx_format){0};
+    *format = (lx_format){.has_plain_records = name != LX_NDJSON && name != LX_FAILED_EVENTS};
     if (name == LX_PLAIN_TEXT) return lx_text_format_init(format, multiline, error);
     if (multiline != NULL) return lx_fail(error, LX_INVALID, "only the text format has multiline records");
-    if (name != LX_NDJSON) return lx_csv_format_init(format, name);
-    lx_json_format_init(format);
+    if (format->has_plain_records) return lx_csv_format_init(format, name);
+    (name == LX_NDJSON ? lx_json_format_init : lx_failed_format_init)(format);
     return LX_OK;
 }
 

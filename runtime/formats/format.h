@@ -10,7 +10,7 @@
 enum { LX_LONGEST_RECORD = 8 << 20 };
 #define LX_TOO_LONG "the record is longer than 8 MiB"
 
-typedef enum lx_format_name { LX_NDJSON, LX_PLAIN_TEXT, LX_CSV, LX_TSV } lx_format_name;
+typedef enum lx_format_name { LX_NDJSON, LX_PLAIN_TEXT, LX_CSV, LX_TSV, LX_FAILED_EVENTS } lx_format_name;
 
 typedef struct lx_format lx_format;
 
@@ -38,7 +38,8 @@ struct lx_format {
     lx_arena arena;
     size_t header_size; /* set by `begin`: bytes that hold no event, and the lines among them */
     uint64_t header_lines;
-    bool ends_at_silence; /* only the next record, or a pause, shows that one is over */
+    bool has_plain_records; /* they are not JSON */
+    bool ends_at_silence;   /* only the next record, or a pause, shows that one is over */
 };
 
 /* The endpoint's format, or that of the extension of `path`. LX_INVALID for an unknown one. */
@@ -47,6 +48,7 @@ lx_status lx_format_choose(const lx_endpoint *endpoint, lx_text path, lx_format_
 lx_status lx_format_init(lx_format *format, lx_format_name name, const char *multiline, lx_error *error);
 
 void lx_json_format_init(lx_format *format);
+void lx_failed_format_init(lx_format *format);
 lx_status lx_text_format_init(lx_format *format, const char *start_pattern, lx_error *error);
 lx_status lx_csv_format_init(lx_format *format, lx_format_name name);
 
@@ -55,6 +57,10 @@ lx_status lx_decode_ndjson(lx_scratch *scratch, lx_text text, lx_bookmark *bookm
 
 /* Adds a JSON document without the white space between its tokens, and a newline. */
 void lx_json_add_as_line(lx_buffer *lines, lx_text document);
+/* The same for `lines` made from other records, one from each of `originals`. Those give the events their
+ * records, their places and, if they have one, their failure. */
+lx_status lx_decode_rewritten(lx_scratch *scratch, const lx_buffer *lines, const lx_source_event *originals,
+                              lx_batch *batch);
 
 size_t lx_count_lines(lx_text text);
 /* Fails the events of the batch whose records, which lie in order in one buffer, are not UTF-8. */

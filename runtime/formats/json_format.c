@@ -39,6 +39,22 @@ lx_status lx_decode_ndjson(lx_scratch *scratch, lx_text text, lx_bookmark *bookm
     return status;
 }
 
+lx_status lx_decode_rewritten(lx_scratch *scratch, const lx_buffer *lines, const lx_source_event *originals,
+                              lx_batch *batch) {
+    if (lines->length == 0 || lines->failed) return lx_buffer_status(lines);
+    lx_status status = lx_decode_ndjson(scratch, lx_buffer_text(lines), &(lx_bookmark){0}, batch);
+    for (uint32_t row = 0; row < batch->source_count; row++) {
+        lx_source_event *source = &batch->sources[row];
+        source->record = originals[source->place - 1].record;
+        if (originals[source->place - 1].failure != NULL)
+            source->failure = originals[source->place - 1].failure;
+        source->place = originals[source->place - 1].place;
+        /* The fields no longer lie in the record, so a writer must not copy from its start. */
+        batch->rows[row].intact = 0;
+    }
+    return status;
+}
+
 static lx_status decode_lines(const lx_format *format, lx_scratch *scratch, lx_text text,
                               lx_bookmark *bookmark, lx_batch *batch) {
     (void)format;
@@ -171,16 +187,7 @@ static lx_status decode_documents(const lx_format *format, lx_scratch *scratch, 
         lx_json_add_as_line(&lines, document);
     }
     bookmark->is_at_end = bookmark->offset == text.length;
-    if (lines.length == 0 || lines.failed) return lx_buffer_status(&lines);
-    lx_status status = lx_decode_ndjson(scratch, lx_buffer_text(&lines), &(lx_bookmark){0}, batch);
-    for (uint32_t row = 0; row < batch->source_count; row++) {
-        lx_source_event *source = &batch->sources[row];
-        source->record = originals[source->place - 1].record;
-        source->place = originals[source->place - 1].place;
-        /* The fields no longer lie in the record, so a writer must not copy from its start. */
-        batch->rows[row].intact = 0;
-    }
-    return status;
+    return lx_decode_rewritten(scratch, &lines, originals, batch);
 }
 
 /* Where the byte lies that tells documents from lines, and what it is for documents. */

@@ -46,7 +46,7 @@ static void note_status(lx_pipeline *pipeline, lx_status status) {
     lx_pipeline_stop(pipeline);
 }
 
-static void add_counts(lx_counts *total, const lx_counts *more) {
+void lx_counts_add(lx_counts *total, const lx_counts *more) {
     total->read += more->read;
     total->split += more->split;
     total->copied += more->copied;
@@ -120,7 +120,7 @@ static void conclude(lx_pipeline *pipeline, const lx_delivery *delivery) {
         lx_tally tally = LX_ITEMS(delivery->tallies, lx_tally)[index];
         tally.destination->delivered += tally.delivered;
     }
-    add_counts(&pipeline->written, &delivery->counts);
+    lx_counts_add(&pipeline->written, &delivery->counts);
     pipeline->places_before = delivery->is_last ? 0 : pipeline->places_before + delivery->places;
     pipeline->is_between_records = delivery->piece == LX_WHOLE_RECORDS || delivery->piece == LX_LAST_PIECE;
     lx_source *source = pipeline->sources[delivery->input];
@@ -163,7 +163,7 @@ static void write_in_turn(lx_pipeline *pipeline, lx_delivery *delivery) {
         if (is_written) conclude(pipeline, delivery);
         empty(&delivery->tallies);
         pthread_mutex_lock(&pipeline->order_lock);
-        if (is_written) add_counts(&pipeline->report.counts, &delivery->counts);
+        if (is_written) lx_counts_add(&pipeline->report.counts, &delivery->counts);
         delivery->is_waiting = false;
         delivery = &pipeline->ring[++pipeline->due % pipeline->ring_size];
         pthread_cond_broadcast(&pipeline->advanced);

@@ -32,7 +32,7 @@ static bool suits_json(lx_text record) {
     return control_count <= LX_CHUNK_SIZE && lx_utf8_is_valid(record);
 }
 
-void lx_failure_add(lx_buffer *failures, const lx_source_event *event, lx_text rule) {
+void lx_failure_add(lx_buffer *failures, const lx_source_event *event, lx_text rule, lx_text json) {
     lx_text reason = lx_text_of(event->failure->reason);
     failure_header header = {event->place, event->failure->position, reason.length, 0};
     size_t header_offset = failures->length;
@@ -54,6 +54,10 @@ void lx_failure_add(lx_buffer *failures, const lx_source_event *event, lx_text r
         lx_buffer_add_string(failures, ",\"original_base64\":\"");
         add_base64(failures, event->record);
         lx_buffer_add_byte(failures, '"');
+    }
+    if (json.length > 0) {
+        lx_buffer_add_string(failures, ",\"event\":");
+        lx_json_add_string(failures, json);
     }
     lx_buffer_add_string(failures, "}\n");
     header.ending_length = failures->length - ending_offset;

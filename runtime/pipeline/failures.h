@@ -34,8 +34,9 @@ typedef struct lx_origin {
     lx_span span;
 } lx_origin;
 
-/* For workers: adds a failed event to `failures`. `rule` names the rule's file. */
-void lx_failure_add(lx_buffer *failures, const lx_source_event *event, lx_text rule);
+/* For workers: adds a failed event to `failures`. `rule` names the rule's file. `json` is the event as the
+ * rule saw it, or empty if its record says that. */
+void lx_failure_add(lx_buffer *failures, const lx_source_event *event, lx_text rule, lx_text json);
 
 lx_status lx_failure_log_write(lx_failure_log *log, lx_origin origin, lx_text failures, lx_error *error);
 lx_status lx_failure_log_write_piece(lx_failure_log *log, lx_origin origin, lx_piece piece, lx_text bytes,

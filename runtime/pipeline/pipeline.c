@@ -10,7 +10,7 @@
 
 enum { MOST_THREADS = 1024, PROGRESS_NANOSECONDS = 200000000, SECOND = 1000000000 };
 
-static unsigned available_cores(void) {
+unsigned lx_available_cores(void) {
     cpu_set_t cores;
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
 }
@@ -35,7 +35,7 @@ static lx_status set_up(lx_pipeline *pipeline, lx_error *error) {
     if (pipeline->stop.descriptor < 0) return lx_fail_errno(error, "cannot start the run");
     if (options->threads > MOST_THREADS)
         return lx_fail(error, LX_INVALID, "a run has at most %d threads", MOST_THREADS);
-    if (options->threads == 0) options->threads = available_cores();
+    if (options->threads == 0) options->threads = lx_available_cores();
     size_t ring_size = (size_t)2 * options->threads + 4;
     pipeline->workers = LX_NEW(&pipeline->arena, lx_worker, options->threads);
     pipeline->ring = LX_NEW(&pipeline->arena, lx_delivery, ring_size);

@@ -83,6 +83,7 @@ struct lx_source {
     const char *stream_name; /* "partition", if a failed event is to give its stream's number; or NULL */
     uint64_t extent;         /* in the source's own unit; 0 if unknown */
     lx_file_identity file;
+    bool has_plain_records; /* they may not be JSON, so a failed event is kept as JSON too, for replay */
     lx_trouble trouble;
 };
 

@@ -88,6 +88,8 @@ struct lx_pipeline {
 
 /* By a clock that never goes back. */
 int64_t lx_milliseconds(void);
+unsigned lx_available_cores(void);
+void lx_counts_add(lx_counts *total, const lx_counts *more);
 
 /* Starts one more worker, if the pipeline may have one. Needs `claim_lock`. */
 bool lx_worker_start(lx_pipeline *pipeline);

@@ -17,7 +17,9 @@ static const lx_environment *environment_of(const lx_targets *targets) {
 
 static lx_status check_unread(const lx_targets *targets, const lx_sink *sink, lx_error *error) {
     for (size_t index = 0; index < targets->input_count; index++) {
-        if (!lx_is_same_file(sink->file, targets->inputs[index])) continue;
+        bool is_read = lx_is_same_file(sink->file, targets->inputs[index]) ||
+                       (!targets->is_running && lx_source_follows_file(targets->sources[index], sink->file));
+        if (!is_read) continue;
         return lx_fail(error, LX_INVALID, "%s is an input, so it cannot be an output", sink->name);
     }
     if (!lx_instance_has_read(targets->instance, sink->file)) return LX_OK;
@@ -149,6 +151,7 @@ lx_status lx_targets_open(lx_targets *targets, lx_instance *instance, const lx_p
     getrlimit(RLIMIT_NOFILE, &descriptors);
     *targets = (lx_targets){.instance = instance,
                             .directory = options->target_directory,
+                            .sources = sources,
                             .input_count = options->input_count,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .open_limit = LX_MIN(descriptors.rlim_cur / 4 + 1, MOST_OPEN_FILES)};
@@ -266,7 +269,10 @@ lx_status lx_targets_start(lx_targets *targets, lx_error *error) {
     lx_status status = LX_OK;
     for (lx_outlet *outlet = targets->outlets; status == LX_OK && outlet != NULL; outlet = outlet->next) {
         status = start(targets, outlet, error);
+        /* A file that did not exist before may match the pattern of an input. */
+        if (status == LX_OK) status = check_unread(targets, outlet->sink, error);
     }
+    targets->is_running = true;
     return status;
 }
 

@@ -43,6 +43,8 @@ typedef struct lx_targets {
     _Atomic uint64_t call_count;
     lx_instance *instance;
     const char *directory;
+    lx_source *const *sources; /* looked at only until it is running */
+    bool is_running;
     lx_file_identity *inputs;
     size_t input_count;
     uint32_t declared_count;      /* the default target, which is first, included */

@@ -45,14 +45,14 @@ static lx_status encode_batch(lx_worker *worker) {
     return status == LX_OK ? lx_buffer_status(&delivery->tallies) : status;
 }
 
-static lx_status add_failure(lx_worker *worker, const lx_source_event *event) {
-    lx_failure_add(&worker->delivery.failures, event, worker->pipeline->instance->program->code.name);
+static lx_status add_failure(lx_worker *worker, const lx_source_event *event, lx_text json) {
+    lx_failure_add(&worker->delivery.failures, event, worker->pipeline->instance->program->code.name, json);
     if (worker->delivery.failures.failed) return LX_OUT_OF_MEMORY;
     bound_output(worker);
     return LX_OK;
 }
 
-/* The source has no text for its events, and the rule has changed their rows: read them again. */
+/* The source has no JSON for its events, and the rule has changed their rows: read them again. */
 static lx_status add_failures_as_json(lx_worker *worker, const lx_feed *feed, lx_bookmark start,
                                       lx_arena *arena) {
     const lx_batch *batch = worker->runner.batch;
@@ -72,10 +72,13 @@ static lx_status add_failures_as_json(lx_worker *worker, const lx_feed *feed, lx
         if (failures[row].reason == NULL) continue;
         lx_source_event event = batch->sources[row];
         json.length = 0;
-        lx_ndjson_write_row(batch, &batch->rows[row], &json);
-        if (event.record.length == 0) event.record = lx_without_line_end(lx_buffer_text(&json));
+        if (event.failure == NULL || event.record.length == 0)
+            lx_ndjson_write_row(batch, &batch->rows[row], &json);
+        lx_text line = lx_without_line_end(lx_buffer_text(&json));
+        if (event.record.length == 0 && worker->source->place_name == NULL) event.record = line;
+        if (lx_text_equal(event.record, line) || !worker->source->has_plain_records) line.length = 0;
         event.failure = &failures[row];
-        status = json.failed ? LX_OUT_OF_MEMORY : add_failure(worker, &event);
+        status = json.failed ? LX_OUT_OF_MEMORY : add_failure(worker, &event, line);
     }
     lx_buffer_free(&json);
     return status;
@@ -84,16 +87,19 @@ static lx_status add_failures_as_json(lx_worker *worker, const lx_feed *feed, lx
 LX_COLD static lx_status add_failures(lx_worker *worker, const lx_feed *feed, lx_bookmark start) {
     const lx_batch *batch = worker->runner.batch;
     const lx_source_event *end = batch->sources + batch->source_count;
-    for (const lx_source_event *event = batch->sources; worker->source->place_name == NULL && event != end;
-         event++) {
-        if (event->failure == NULL || event->record.length > 0) continue;
+    for (const lx_source_event *event = batch->sources; event != end; event++) {
+        if (event->failure == NULL) continue;
+        bool lacks_record = worker->source->place_name == NULL && event->record.length == 0;
+        if (!lacks_record && !(worker->source->has_plain_records && event->failure->position.line != 0))
+            continue;
         lx_arena arena = {0};
         lx_status status = add_failures_as_json(worker, feed, start, &arena);
         lx_arena_free(&arena);
         return status;
     }
     for (const lx_source_event *event = batch->sources; event != end; event++) {
-        if (event->failure != NULL && add_failure(worker, event) != LX_OK) return LX_OUT_OF_MEMORY;
+        if (event->failure != NULL && add_failure(worker, event, LX_LITERAL("")) != LX_OK)
+            return LX_OUT_OF_MEMORY;
     }
     return LX_OK;
 }

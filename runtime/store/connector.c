@@ -60,10 +60,18 @@ static lx_status open_source(const lx_endpoint *endpoint, const lx_environment *
     lx_text rest = lx_text_of(endpoint->uri);
     lx_text name = cut_at(&rest, "?");
     lx_reading reading = LX_READ_ALL;
+    reading.follows = endpoint->follows;
+    if (endpoint->received != NULL) reading.received = *endpoint->received;
     lx_status status = LX_OK;
     while (status == LX_OK && rest.length > 0) {
         lx_text value = cut_at(&rest, "&");
         lx_text key = cut_at(&value, "=");
+        /* A checkpoint would not know of it. */
+        if (endpoint->job != NULL && !lx_text_is(key, "shard")) {
+            return lx_fail(
+                error, LX_INVALID,
+                "a job's `from`, `to` and `follow` are keys of the job, not part of its source's URI");
+        }
         status = apply(environment, (lx_pair){key, value}, &reading, error);
     }
     for (size_t index = 0; status == LX_OK && index < endpoint->setting_count; index++) {
@@ -74,7 +82,7 @@ static lx_status open_source(const lx_endpoint *endpoint, const lx_environment *
     }
     lx_store *store = NULL;
     if (status == LX_OK) status = open_store(environment, name, &store, error);
-    return status == LX_OK ? lx_store_source_new(store, &reading, source, error) : status;
+    return status == LX_OK ? lx_store_source_resume(store, reading, endpoint, source, error) : status;
 }
 
 /* An event may name the target, so the URI carries no settings. */

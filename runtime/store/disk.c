@@ -43,6 +43,15 @@ bool lx_make_folder(int parent, const char *name) {
     return mkdirat(parent, name, 0777) == 0 ? fsync(parent) == 0 : errno == EEXIST;
 }
 
+bool lx_make_folders(const char *path) {
+    char *copy = strdup(path);
+    int folder = copy == NULL ? -1 : lx_open_or_make_folders(copy);
+    free(copy);
+    bool is_made = folder >= 0;
+    lx_close_file(&folder);
+    return is_made;
+}
+
 bool lx_lock_file(int file) {
     while (flock(file, LOCK_EX) != 0) {
         if (errno != EINTR) return false;

@@ -21,6 +21,10 @@ bool lx_list_numbered(int folder, const char *extension, lx_buffer *numbers);
 int lx_open_folder(int parent, const char *name);
 /* Makes the folder durably, unless it is there. */
 bool lx_make_folder(int parent, const char *name);
+/* Opens the folder, having made it and those above it likewise. -1 on failure. */
+int lx_open_or_make_folders(char *path);
+/* The same, without keeping it open. */
+bool lx_make_folders(const char *path);
 /* Waits for the exclusive lock of an open file or folder. */
 bool lx_lock_file(int file);
 

@@ -135,13 +135,13 @@ uint64_t lx_store_identity(const lx_store *store) {
 }
 
 /* Gives the open folder, or -1. */
-static int make_folders(char *path) {
+int lx_open_or_make_folders(char *path) {
     int folder = lx_open_folder(AT_FDCWD, path);
     char *slash = strrchr(path, '/');
     if (folder >= 0 || errno != ENOENT) return folder;
     if (slash != NULL) *slash = '\0';
     int parent = slash == NULL || slash == path ? lx_open_folder(AT_FDCWD, slash == NULL ? "." : "/")
-                                                : make_folders(path);
+                                                : lx_open_or_make_folders(path);
     if (slash != NULL) *slash = '/';
     const char *name = slash == NULL ? path : slash + 1;
     if (parent < 0 || *name == '\0') return parent;
@@ -158,7 +158,7 @@ lx_status lx_project_create(const lx_environment *environment, const char *proje
     if (status == LX_OK && access(path.bytes, F_OK) == 0) {
         status = lx_fail(error, LX_FAILED, "the project %s exists already", project);
     }
-    int folder = status == LX_OK ? make_folders(path.bytes) : -1;
+    int folder = status == LX_OK ? lx_open_or_make_folders(path.bytes) : -1;
     if (status == LX_OK && folder < 0) status = lx_fail_errno(error, "cannot create %s", path.bytes);
     lx_close_file(&folder);
     lx_buffer_free(&path);
@@ -190,7 +190,7 @@ static lx_status lock_project(const lx_environment *environment, const location 
     lx_buffer *path = &lock->workshop_path;
     lx_status status = project_path(environment, where->project, path, error);
     if (status != LX_OK) return status;
-    lock->folder = creates ? make_folders(path->bytes) : lx_open_folder(AT_FDCWD, path->bytes);
+    lock->folder = creates ? lx_open_or_make_folders(path->bytes) : lx_open_folder(AT_FDCWD, path->bytes);
     if (lock->folder < 0 && !creates && errno == ENOENT) return LX_FAILED;
     if (lock->folder < 0 || !lx_lock_file(lock->folder))
         return lx_fail_errno(error, "cannot use %s", path->bytes);

@@ -1,6 +1,6 @@
 /* A Logstore as a target. Workers encode blocks, and these gather in memory until they are committed.
  *
- * A producer says when. Otherwise a thread of the sink's own commits them, so that a trickle of events is
+ * A thread of the sink's own commits them, so that a trickle of events is
  * stored without waiting for more and a flood is not held up by the disk. */
 #include <signal.h>
 #include <stdlib.h>
@@ -18,8 +18,6 @@ typedef struct store_sink {
     lx_store *store;
     int64_t receive_time;
     bool has_receive_time;
-    lx_buffer producer, position;
-    bool is_position_new;
 
     pthread_t thread;
     bool has_thread;
@@ -112,16 +110,15 @@ static lx_status start(lx_sink *sink, lx_error *error) {
 /* Needs `lock`, and lets go of it meanwhile. */
 static void commit_pending(store_sink *self) {
     while (self->is_committing) pthread_cond_wait(&self->changed, &self->lock);
-    if (self->status != LX_OK || (self->pending.length == 0 && !self->is_position_new)) return;
+    if (self->status != LX_OK || self->pending.length == 0) return;
     lx_buffer spare = self->committing;
     self->committing = self->pending;
     self->pending = spare;
     self->is_committing = true;
-    self->is_position_new = false;
     pthread_cond_broadcast(&self->changed);
     pthread_mutex_unlock(&self->lock);
-    lx_append append = {&self->committing, lx_buffer_text(&self->producer), lx_buffer_text(&self->position),
-                        self->has_receive_time ? &self->receive_time : NULL};
+    lx_append append = {.blocks = &self->committing,
+                        .receive_time = self->has_receive_time ? &self->receive_time : NULL};
     lx_status status = lx_store_append(self->store, &append, &self->error);
     pthread_mutex_lock(&self->lock);
     self->status = status;
@@ -167,12 +164,12 @@ static lx_status unlock_with_status(store_sink *self, lx_error *error) {
 static lx_status write_blocks(lx_sink *sink, lx_text encoded, lx_span span, lx_error *error) {
     (void)span;
     store_sink *self = (store_sink *)sink;
-    if (self->producer.length == 0 && !self->has_thread) {
+    if (!self->has_thread) {
         self->has_thread = pthread_create(&self->thread, NULL, keep_committing, self) == 0;
         if (!self->has_thread) return lx_fail(error, LX_IO_ERROR, "cannot start a thread");
     }
     pthread_mutex_lock(&self->lock);
-    while (self->has_thread && self->status == LX_OK && self->pending.length >= FULL_COMMIT) {
+    while (self->status == LX_OK && self->pending.length >= FULL_COMMIT) {
         pthread_cond_wait(&self->changed, &self->lock);
     }
     bool was_empty = self->pending.length == 0;
@@ -193,12 +190,6 @@ static lx_status commit(lx_sink *sink, lx_span span, lx_error *error) {
     return finish(sink, error);
 }
 
-/* A run that stops on an error is finished too, perhaps inside a chunk: a producer's blocks would then be
- * ahead of its position. */
-static lx_status finish_unless_held(lx_sink *sink, lx_error *error) {
-    return ((store_sink *)sink)->producer.length > 0 ? LX_OK : finish(sink, error);
-}
-
 static void close_sink(lx_sink *sink) {
     store_sink *self = (store_sink *)sink;
     pthread_mutex_lock(&self->lock);
@@ -207,8 +198,6 @@ static void close_sink(lx_sink *sink) {
     pthread_mutex_unlock(&self->lock);
     if (self->has_thread) pthread_join(self->thread, NULL);
     lx_store_close(self->store);
-    lx_buffer_free(&self->producer);
-    lx_buffer_free(&self->position);
     lx_buffer_free(&self->pending);
     lx_buffer_free(&self->committing);
     free(self);
@@ -218,7 +207,7 @@ static const lx_sink_methods methods = {.start = start,
                                         .encode = encode,
                                         .write = write_blocks,
                                         .commit = commit,
-                                        .finish = finish_unless_held,
+                                        .finish = finish,
                                         .close = close_sink};
 
 lx_status lx_store_sink_new(lx_store *store, const int64_t *receive_time, lx_sink **sink) {
@@ -239,14 +228,4 @@ lx_status lx_store_sink_new(lx_store *store, const int64_t *receive_time, lx_sin
 
 lx_store *lx_store_of_sink(const lx_sink *sink) {
     return sink->methods == &methods ? ((const store_sink *)sink)->store : NULL;
-}
-
-lx_status lx_store_sink_set_position(lx_sink *sink, lx_text producer, lx_text position) {
-    store_sink *self = (store_sink *)sink;
-    self->is_position_new |=
-        self->producer.length > 0 && !lx_text_equal(position, lx_buffer_text(&self->position));
-    self->producer.length = self->position.length = 0;
-    lx_buffer_add_text(&self->producer, producer);
-    lx_buffer_add_text(&self->position, position);
-    return self->producer.failed ? LX_OUT_OF_MEMORY : lx_buffer_status(&self->position);
 }

@@ -2,9 +2,11 @@
 #include <stdlib.h>
 
 #include "grammar/base/error.h"
+#include "runtime/pipeline/packing.h"
 #include "runtime/store/connector.h"
 #include "runtime/store/log.h"
 
+#define POSITION_KIND "store 1"
 enum { BULKY_CHUNK = 16 * LX_CHUNK_SIZE };
 
 typedef struct store_source {
@@ -12,8 +14,11 @@ typedef struct store_source {
     lx_store *store;
     lx_store_reader *reader;
     lx_period period;
-    bool follows;
-    uint64_t position; /* where the last chunk ended */
+    lx_period received;
+    bool may_stop;      /* it follows, or will be resumed */
+    bool has_unsettled; /* chunks, since it last asked for a commit */
+    uint64_t position;  /* where the last chunk ended */
+    uint64_t delivered; /* where the last one written ended */
 } store_source;
 
 /* Takes the blocks that are there. A fault after the first is left to come up again in the next chunk, so
@@ -37,12 +42,15 @@ static lx_status claim(lx_source *source, lx_chunk *chunk, const lx_stop_signal 
         lx_status status = take_blocks(self, chunk, error);
         if (status != LX_OK) return status;
         if (chunk->size > 0 || lx_store_reader_is_done(self->reader)) break;
+        chunk->wants_commit = self->has_unsettled;
+        if (chunk->wants_commit) break;
         status = lx_store_reader_wait(self->reader, stop->descriptor, error);
         if (status != LX_OK) return status;
     }
     chunk->is_empty = chunk->size == 0;
-    chunk->is_last = chunk->is_empty || lx_store_reader_is_done(self->reader);
-    if (chunk->is_last && !self->follows && !lx_store_reader_is_done(self->reader)) {
+    self->has_unsettled = !chunk->is_empty;
+    chunk->is_last = (chunk->is_empty && !chunk->wants_commit) || lx_store_reader_is_done(self->reader);
+    if (chunk->is_last && !self->may_stop && !lx_store_reader_is_done(self->reader)) {
         return lx_fail(error, LX_IO_ERROR, "stopped before the end of %s", source->name);
     }
     chunk->is_bulky = chunk->size > BULKY_CHUNK;
@@ -77,6 +85,47 @@ static lx_status decode(const lx_source *source, lx_chunk *chunk, lx_batch *batc
                           lx_blocks_decode(unpacked, self->period, &chunk->bookmark, batch, error), error);
 }
 
+static void advance(lx_source *source, lx_span span, uint64_t places) {
+    (void)places;
+    ((store_source *)source)->delivered = span.end;
+}
+
+static void save(lx_source *source, lx_buffer *position) {
+    const store_source *self = (const store_source *)source;
+    lx_pack_text(position, LX_LITERAL(POSITION_KIND));
+    lx_pack_number(position, lx_store_identity(self->store));
+    lx_pack_number(position, self->delivered);
+}
+
+/* The first position received at or after `time`, or else the end. */
+static lx_status find_time(lx_store *store, int64_t time, uint64_t *position, lx_error *error) {
+    lx_reading reading = LX_READ_ALL;
+    reading.received.from = time;
+    lx_store_reader *reader = NULL;
+    const lx_record *block = NULL;
+    lx_status status = lx_store_reader_open(store, &reading, &reader, error);
+    if (status == LX_OK) status = lx_store_reader_peek(reader, &block, error);
+    if (status == LX_OK) *position = lx_store_reader_position(reader);
+    lx_store_reader_close(reader);
+    return status;
+}
+
+static lx_status measure(lx_source *source, lx_backlog *backlog, lx_error *error) {
+    store_source *self = (store_source *)source;
+    const lx_record *block = NULL;
+    lx_status status = lx_store_reader_peek(self->reader, &block, error);
+    *backlog = (lx_backlog){1, 0};
+    if (status != LX_OK || block == NULL) return status;
+    backlog->lag =
+        (double)LX_MAX(lx_environment_now(&self->store->environment) - block->receive_time, 0) / 1e6;
+    uint64_t first = 0, end = 0;
+    status = find_time(self->store, self->received.from, &first, error);
+    if (status == LX_OK) status = find_time(self->store, self->received.until, &end, error);
+    backlog->progress =
+        block->number > first && end > first ? (double)(block->number - first) / (double)(end - first) : 0;
+    return status;
+}
+
 static void close_source(lx_source *source) {
     store_source *self = (store_source *)source;
     lx_store_reader_close(self->reader);
@@ -88,6 +137,9 @@ static const lx_source_methods methods = {.claim = claim,
                                           .load = load,
                                           .decode = decode,
                                           .settle = lx_blocks_withdraw_receive_times,
+                                          .advance = advance,
+                                          .save = save,
+                                          .measure = measure,
                                           .close = close_source};
 
 lx_status lx_store_source_new(lx_store *store, const lx_reading *reading, lx_source **source,
@@ -100,19 +152,37 @@ lx_status lx_store_source_new(lx_store *store, const lx_reading *reading, lx_sou
     *self = (store_source){.source = {.methods = &methods, .name = store->uri.bytes, .file = store->file},
                            .store = store,
                            .period = reading->period,
-                           .follows = reading->follows};
+                           .received = reading->received,
+                           .may_stop = reading->follows};
     lx_status status = lx_store_reader_open(store, reading, &self->reader, error);
     if (status != LX_OK) {
         close_source(&self->source);
         return status;
     }
     self->position = reading->start != 0 ? reading->start : lx_store_reader_position(self->reader);
+    self->delivered = self->position;
     uint64_t end = lx_store_reader_end(self->reader);
     if (end != UINT64_MAX && end > self->position) self->source.extent = end - self->position;
     *source = &self->source;
     return LX_OK;
 }
 
-lx_store_reader *lx_store_reader_of_source(const lx_source *source) {
-    return source->methods == &methods ? ((const store_source *)source)->reader : NULL;
+lx_status lx_store_source_resume(lx_store *store, lx_reading reading, const lx_endpoint *endpoint,
+                                 lx_source **source, lx_error *error) {
+    lx_unpacker saved = {.rest = endpoint->position};
+    if (lx_can_unpack(&saved)) {
+        bool is_ours = lx_text_is(lx_unpack_text(&saved), POSITION_KIND) &&
+                       lx_unpack_number(&saved) == lx_store_identity(store);
+        reading.start = lx_unpack_number(&saved);
+        if (!is_ours) {
+            lx_error_set(error, "%s has been deleted and made again since it was last read%s",
+                         store->uri.bytes,
+                         endpoint->job == NULL ? "" : "; start the job afresh with `lx job reset`");
+            lx_store_close(store);
+            return LX_IO_ERROR;
+        }
+    }
+    lx_status status = lx_store_source_new(store, &reading, source, error);
+    if (status == LX_OK) ((store_source *)*source)->may_stop |= endpoint->job != NULL;
+    return status;
 }

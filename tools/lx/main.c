@@ -5,6 +5,7 @@
 #include "grammar/base/spelling.h"
 #include "tools/lx/command.h"
 #include "tools/lx/generate/generate.h"
+#include "tools/lx/job.h"
 #include "tools/lx/store.h"
 #include "tools/lx/terminal.h"
 
@@ -14,6 +15,7 @@ static const command *const commands[] = {
     &check_command,       &store_create_command,  &store_put_command,
     &store_list_command,  &store_delete_command,  &store_retention_command,
     &store_index_command, &store_reindex_command, &query_command,
+    &job_run_command,     &job_status_command,    &job_reset_command,
 };
 
 /* Lists the commands that start with the word `group`, or all if that is NULL. */

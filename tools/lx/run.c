@@ -3,6 +3,7 @@
 
 #include <signal.h>
 
+#include "runtime/files/files.h"
 #include "tools/lx/rule.h"
 #include "tools/lx/summary.h"
 #include "tools/lx/terminal.h"
@@ -11,6 +12,8 @@ static const option options[] = {
     {"output", 'o', "OUT", "the default target (default: standard output)", false},
     {"target", 0, "NAME=OUT", "a target for e_output and e_coutput; may be repeated", true},
     {"target-dir", 0, "DIR", "give every other target a file of its name here", false},
+    {"follow", 0, NULL, "wait for more input, through rotation; quote a glob to take new files too", false},
+    {"replay", 0, NULL, "the inputs hold failed events; run those again", false},
     {"output-format", 0, "FORMAT", "ndjson, csv or tsv (default: by extension, else ndjson)", false},
     {0},
 };
@@ -27,20 +30,42 @@ const option input_options[] = {
 };
 
 /* A signal handler can be given nothing. */
-static _Atomic(lx_pipeline *) running;
+static _Atomic(void *) running;
+static _Atomic(void (*)(void *)) stop_function;
 
 static void stop_running(int signal_number) {
     (void)signal_number;
-    lx_pipeline *pipeline = running;
-    if (pipeline != NULL) lx_pipeline_stop(pipeline);
+    void *subject = running;
+    if (subject != NULL) stop_function(subject);
 }
 
-/* The first signal lets the run deliver what it has read. A second one ends the process. */
-static void stop_on_signals(lx_pipeline *pipeline) {
-    running = pipeline;
+void stop_on_signals(void (*stop)(void *subject), void *subject) {
+    stop_function = stop;
+    running = subject;
     struct sigaction action = {.sa_handler = stop_running, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+}
+
+static void stop_pipeline(void *pipeline) {
+    lx_pipeline_stop(pipeline);
+}
+
+/* Inputs are read one after another, and a followed one never ends; so the files become one input. */
+static lx_status follow_inputs(invocation *call, lx_endpoint *inputs, lx_pipeline_options *plan) {
+    lx_pair *paths = LX_NEW(&call->arena, lx_pair, plan->input_count);
+    if (paths == NULL) return LX_OUT_OF_MEMORY;
+    for (size_t index = 0; plan->input_count > 1 && index < plan->input_count; index++) {
+        paths[index] = (lx_pair){LX_LITERAL(LX_FURTHER_PATH), lx_text_of(inputs[index].uri)};
+        if (!lx_uri_has_scheme(paths[index].value)) continue;
+        return lx_fail(&call->error, LX_INVALID,
+                       "--follow takes files, or one other input; for more, use lx job run");
+    }
+    inputs->follows = true;
+    inputs->settings = paths + 1;
+    inputs->setting_count = plan->input_count - 1;
+    plan->input_count = 1;
+    return LX_OK;
 }
 
 static lx_status read_inputs(invocation *call, lx_pipeline_options *plan) {
@@ -48,13 +73,14 @@ static lx_status read_inputs(invocation *call, lx_pipeline_options *plan) {
     lx_endpoint *inputs = LX_NEW(&call->arena, lx_endpoint, plan->input_count);
     if (inputs == NULL) return LX_OUT_OF_MEMORY;
     for (size_t index = 0; index < plan->input_count; index++) {
-        inputs[index] = (lx_endpoint){.uri = call->operand_count == 0 ? "-" : call->operands[index],
-                                      .format = option_value(call, "format"),
-                                      .encoding = option_value(call, "encoding"),
-                                      .multiline = option_value(call, "multiline")};
+        inputs[index] = (lx_endpoint){
+            .uri = call->operand_count == 0 ? "-" : call->operands[index],
+            .format = option_value(call, "replay") != NULL ? "failed" : option_value(call, "format"),
+            .encoding = option_value(call, "encoding"),
+            .multiline = option_value(call, "multiline")};
     }
     plan->inputs = inputs;
-    return LX_OK;
+    return option_value(call, "follow") != NULL ? follow_inputs(call, inputs, plan) : LX_OK;
 }
 
 static lx_status read_targets(invocation *call, lx_pipeline_options *plan) {
@@ -100,7 +126,7 @@ lx_status run_pipeline(invocation *call, lx_instance *instance, lx_pipeline_opti
     lx_pipeline *pipeline;
     lx_status status = lx_pipeline_new(instance, &plan, &pipeline, &call->error);
     if (status != LX_OK) return status;
-    stop_on_signals(pipeline);
+    stop_on_signals(stop_pipeline, pipeline);
     status = lx_pipeline_run(pipeline, &call->error);
     running = NULL;
     erase_progress(&watch);

@@ -82,5 +82,5 @@ void print_diagnostic(FILE *stream, const char *file, const lx_diagnostic *diagn
             diagnostic->is_warning ? "warning" : "error", ink(stream, PLAIN));
     print_safely(stream, lx_text_of(diagnostic->message));
     fputc('\n', stream);
-    if (position.line > 0) print_excerpt(stream, position, line);
+    if (position.line > 0 && line.bytes != NULL) print_excerpt(stream, position, line);
 }

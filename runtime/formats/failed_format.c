@@ -1,0 +1,60 @@
+/* Failed events as input: each line gives back the event that failed, to be run again. */
+#include "grammar/base/utf8.h"
+#include "runtime/formats/format.h"
+#include "vm/json/parse.h"
+#include "vm/values/dict.h"
+
+static lx_text member_of(lx_value failure, const char *name) {
+    const lx_value *value = failure.type == LX_DICT ? lx_dict_find(failure, lx_text_of(name)) : NULL;
+    return value != NULL && value->type == LX_TEXT ? lx_value_text(*value) : (lx_text){0};
+}
+
+/* Adds one line for the reader. Bad input that is not one line of text cannot be an event, so the line is
+ * one that fails, and the whole of the old failure is kept as its record. */
+static lx_status add_event(lx_arena *arena, lx_text *record, lx_buffer *lines) {
+    lx_value failure = lx_none();
+    if (lx_utf8_is_valid(*record) && lx_json_parse(arena, *record, &failure, NULL) == LX_OUT_OF_MEMORY)
+        return LX_OUT_OF_MEMORY;
+    lx_text event = member_of(failure, "event");
+    if (event.length == 0) event = member_of(failure, "original");
+    bool was_read = member_of(failure, "rule").length > 0;
+    if (event.length == 0 || (!was_read && lx_count_lines(event) > 0)) {
+        lx_buffer_add_string(lines, "?\n");
+        return LX_FAILED;
+    }
+    size_t start = lines->length;
+    lx_buffer_add_text(lines, event);
+    for (size_t index = start; index < lines->length; index++) {
+        if (lines->bytes[index] == '\n' || lines->bytes[index] == '\r') lines->bytes[index] = ' ';
+    }
+    lx_buffer_add_byte(lines, '\n');
+    *record = event;
+    return LX_OK;
+}
+
+static lx_status decode(const lx_format *format, lx_scratch *scratch, lx_text text, lx_bookmark *bookmark,
+                        lx_batch *batch) {
+    (void)format;
+    static const lx_failure unusable = {"this line holds no event that can be replayed", {0, 0}};
+    lx_buffer lines = {.arena = &batch->arena};
+    lx_source_event *originals = LX_NEW(&batch->arena, lx_source_event, batch->source_limit);
+    if (originals == NULL) return LX_OUT_OF_MEMORY;
+    for (uint32_t count = 0; bookmark->offset < text.length && count < batch->source_limit;) {
+        lx_text line = lx_line_at(text, bookmark->offset);
+        bookmark->offset += line.length;
+        lx_source_event *original = &originals[count];
+        *original = (lx_source_event){.record = lx_without_line_end(line), .place = ++bookmark->place};
+        if (original->record.length == 0) continue;
+        lx_status status = add_event(&batch->arena, &original->record, &lines);
+        if (status == LX_OUT_OF_MEMORY) return status;
+        if (status != LX_OK) original->failure = &unusable;
+        count++;
+    }
+    bookmark->is_at_end = bookmark->offset == text.length;
+    return lx_decode_rewritten(scratch, &lines, originals, batch);
+}
+
+void lx_failed_format_init(lx_format *format) {
+    static const lx_format_methods methods = {.decode = decode};
+    format->methods = &methods;
+}

@@ -1,0 +1,124 @@
+/* Reading and writing checkpoints. */
+#include "runtime/jobs/checkpoint.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "grammar/base/error.h"
+#include "grammar/base/hash.h"
+#include "runtime/files/io.h"
+#include "runtime/store/disk.h"
+
+#define MAGIC UINT64_C(0x0A0D424F4A584C89) /* "\x89LXJOB\r\n" */
+enum { VERSION = 1 };
+
+/* One list of the fields serves both directions. */
+typedef struct codec {
+    lx_buffer *output; /* NULL when reading */
+    lx_unpacker input;
+} codec;
+
+static void pass_number(codec *through, uint64_t *number) {
+    if (through->output != NULL) {
+        lx_pack_number(through->output, *number);
+    } else {
+        *number = lx_unpack_number(&through->input);
+    }
+}
+
+static void pass_text(codec *through, lx_text *text) {
+    if (through->output != NULL) {
+        lx_pack_text(through->output, *text);
+    } else {
+        *text = lx_unpack_text(&through->input);
+    }
+}
+
+static void pass_progress(codec *through, lx_progress *progress) {
+    lx_counts *counts = &progress->counts;
+    uint64_t *numbers[] = {&progress->sequence, &progress->ending, &counts->read,
+                           &counts->split,      &counts->copied,   &counts->delivered,
+                           &counts->dropped,    &counts->failed,   &counts->bytes};
+    for (size_t index = 0; index < LX_COUNT(numbers); index++) pass_number(through, numbers[index]);
+    pass_text(through, &progress->position);
+    pass_text(through, &progress->files);
+    pass_text(through, &progress->targets);
+}
+
+static void pass_checkpoint(codec *through, lx_checkpoint *checkpoint) {
+    lx_terms *terms = &checkpoint->terms;
+    uint64_t *numbers[] = {&terms->incarnation,
+                           &terms->source_hash,
+                           &terms->rule_hash,
+                           &terms->split,
+                           (uint64_t *)&terms->now,
+                           (uint64_t *)&terms->received.from,
+                           (uint64_t *)&terms->received.until};
+    for (size_t index = 0; index < LX_COUNT(numbers); index++) pass_number(through, numbers[index]);
+    pass_progress(through, &checkpoint->settled);
+    pass_text(through, &checkpoint->appends);
+    if (checkpoint->appends.length > 0) pass_progress(through, &checkpoint->pending);
+}
+
+static bool unpack(lx_text bytes, lx_checkpoint *checkpoint) {
+    codec through = {.input.rest = lx_text_from(bytes, 2 * sizeof(uint64_t))};
+    *checkpoint = (lx_checkpoint){0};
+    pass_checkpoint(&through, checkpoint);
+    return !through.input.failed && through.input.rest.length == sizeof(uint64_t);
+}
+
+lx_status lx_checkpoint_read(const char *folder, lx_buffer *bytes, lx_checkpoint *checkpoint,
+                             lx_error *error) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/checkpoint", folder);
+    if (!lx_read_file(path, bytes, NULL)) {
+        return errno == ENOENT ? LX_FAILED : lx_fail_errno(error, "cannot read %s", path);
+    }
+    lx_text text = lx_buffer_text(bytes);
+    lx_unpacker header = {.rest = text};
+    bool is_ours = lx_unpack_number(&header) == MAGIC;
+    uint64_t version = lx_unpack_number(&header);
+    if (is_ours && header.rest.length >= sizeof(uint64_t)) {
+        lx_text body = lx_text_slice(text, 0, text.length - sizeof(uint64_t));
+        bool is_intact = lx_hash(body) == lx_load_64(body.bytes + body.length);
+        if (is_intact && version != VERSION) {
+            return lx_fail(error, LX_IO_ERROR,
+                           "%s has format %" PRIu64 ", and this lx reads format %d; use the lx that wrote it",
+                           path, version, VERSION);
+        }
+        if (is_intact && unpack(text, checkpoint)) return LX_OK;
+    }
+    return lx_fail(
+        error, LX_IO_ERROR,
+        "%s is damaged, so it is not known what has been delivered. Restore it, or use `lx job reset` to "
+        "start afresh, with a later `from` to limit repeats",
+        path);
+}
+
+lx_status lx_checkpoint_write(const char *folder, lx_buffer *bytes, lx_checkpoint *checkpoint,
+                              lx_error *error) {
+    lx_pack_number(bytes, MAGIC);
+    lx_pack_number(bytes, VERSION);
+    pass_checkpoint(&(codec){.output = bytes}, checkpoint);
+    lx_pack_number(bytes, lx_hash(lx_buffer_text(bytes)));
+    if (bytes->failed) return LX_OUT_OF_MEMORY;
+    unpack(lx_buffer_text(bytes), checkpoint);
+    int descriptor = lx_open_folder(AT_FDCWD, folder);
+    bool is_written = descriptor >= 0 && lx_put_file(descriptor, "checkpoint", lx_buffer_text(bytes)) &&
+                      fsync(descriptor) == 0;
+    lx_close_file(&descriptor);
+    return is_written ? LX_OK : lx_fail_errno(error, "cannot write %s/checkpoint", folder);
+}
+
+uint64_t lx_progress_delivered(const lx_progress *progress, const char *target) {
+    for (lx_unpacker targets = {.rest = progress->targets}; lx_can_unpack(&targets);) {
+        lx_text name = lx_unpack_text(&targets);
+        uint64_t delivered = lx_unpack_number(&targets);
+        if (lx_text_is(name, target)) return delivered;
+    }
+    return 0;
+}

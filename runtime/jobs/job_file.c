@@ -1,0 +1,318 @@
+/* Reading the keys of a job file. docs/jobs.md describes them. */
+#include <stdlib.h>
+
+#include "grammar/base/error.h"
+#include "grammar/base/spelling.h"
+#include "runtime/files/files.h"
+#include "runtime/jobs/document.h"
+
+enum { MOST_JOBS = 1000, LONGEST_NAME = 128, MOST_THREADS = 1024 };
+
+#define JOB_KEYS(X) \
+    X(name)         \
+    X(source) X(rule) X(targets) X(default) X(errors) X(from) X(to) X(follow) X(split) X(threads) X(params)
+#define AS_KEY(key) KEY_##key,
+#define AS_NAME(key) #key,
+enum { JOB_KEYS(AS_KEY) KEY_COUNT };
+static const char *const key_names[] = {JOB_KEYS(AS_NAME)};
+
+typedef struct reading {
+    lx_document *document;
+    lx_jobs *jobs;
+    lx_job *job;
+    lx_entry entries[KEY_COUNT]; /* an absent one has no value */
+    unsigned secret_use;
+} reading;
+
+static const char *text_at(const reading *self, int key) {
+    return self->entries[key].value == NULL ? NULL : lx_document_text(self->document, self->entries[key], 0);
+}
+
+static unsigned number_at(const reading *self, int key, unsigned most, unsigned otherwise) {
+    const char *text = text_at(self, key);
+    if (text == NULL) return otherwise;
+    unsigned long number = text[strspn(text, "0123456789")] == '\0' ? strtoul(text, NULL, 10) : 0;
+    if (number >= 1 && number <= most) return (unsigned)number;
+    lx_jobs_complain(self->jobs, self->entries[key].place, "`%s` must be a whole number from 1 to %u",
+                     key_names[key], most);
+    return otherwise;
+}
+
+/* In a pattern, the job file's own folder must match only itself. */
+static const char *locate(const reading *self, const char *path, bool is_pattern) {
+    if (path == NULL || path[0] == '/' || strcmp(path, "-") == 0 || lx_uri_has_scheme(lx_text_of(path)))
+        return path;
+    lx_buffer whole = {.arena = &self->jobs->arena};
+    for (const char *byte = self->jobs->directory; *byte != '\0'; byte++) {
+        if (is_pattern && strchr("*?[\\", *byte) != NULL) lx_buffer_add_byte(&whole, '\\');
+        lx_buffer_add_byte(&whole, *byte);
+    }
+    lx_buffer_print(&whole, "/%s", path);
+    return lx_document_check(self->document, whole.failed ? NULL : whole.bytes);
+}
+
+static void add_pair(const reading *self, lx_buffer *pairs, const char *name, const char *value) {
+    if (value != NULL) lx_buffer_add(pairs, &(lx_pair){lx_text_of(name), lx_text_of(value)}, sizeof(lx_pair));
+    self->document->is_out_of_memory |= pairs->failed;
+}
+
+/* A source may be a list of paths and patterns. */
+static void read_uri(const reading *self, lx_entry entry, bool is_source, lx_endpoint *endpoint,
+                     lx_buffer *settings) {
+    bool is_list = is_source && entry.value->type == YAML_SEQUENCE_NODE;
+    lx_entries uris = is_list ? lx_document_items(self->document, entry) : (lx_entries){&entry, 1};
+    for (size_t index = 0; index < uris.count; index++) {
+        const char *uri = locate(self, lx_document_text(self->document, uris.items[index], 0), is_source);
+        if (uri != NULL && uris.count > 1 && lx_uri_has_scheme(lx_text_of(uri))) {
+            lx_jobs_complain(self->jobs, uris.items[index].place,
+                             "only files can be listed; give each other source a job of its own");
+        }
+        if (index == 0) endpoint->uri = uri;
+        if (index > 0) add_pair(self, settings, LX_FURTHER_PATH, uri);
+    }
+}
+
+static void read_settings(const reading *self, lx_entries entries, bool is_source, lx_endpoint *endpoint,
+                          lx_buffer *settings) {
+    for (size_t index = 0; index < entries.count; index++) {
+        if (strcmp(entries.items[index].key, "uri") == 0)
+            read_uri(self, entries.items[index], is_source, endpoint, settings);
+    }
+    for (const lx_entry *entry = entries.items; entry != entries.items + entries.count; entry++) {
+        lx_text key = lx_text_of(entry->key);
+        if (lx_text_is(key, "uri")) continue;
+        if (lx_text_is(key, "format")) {
+            endpoint->format = lx_document_text(self->document, *entry, 0);
+        } else if (is_source && lx_text_is(key, "encoding")) {
+            endpoint->encoding = lx_document_text(self->document, *entry, 0);
+        } else if (is_source && lx_text_is(key, "multiline")) {
+            endpoint->multiline = lx_document_text(self->document, *entry, 0);
+        } else if (lx_is_file(endpoint)) {
+            lx_jobs_complain(self->jobs, entry->place, "a file has no setting `%s`; it takes %s", entry->key,
+                             is_source ? "uri, format, encoding and multiline" : "uri and format");
+        } else if (is_source &&
+                   (lx_text_is(key, "from") || lx_text_is(key, "to") || lx_text_is(key, "follow"))) {
+            lx_jobs_complain(self->jobs, entry->place, "`%s` belongs to the job, not to its source",
+                             entry->key);
+        } else if (!is_source && lx_text_is(key, "receive_time")) {
+            lx_jobs_complain(self->jobs, entry->place, "a job cannot set the receive time");
+        } else {
+            add_pair(self, settings, entry->key, lx_document_text(self->document, *entry, self->secret_use));
+        }
+    }
+}
+
+static lx_job_endpoint read_endpoint(const reading *self, lx_entry entry, bool is_source) {
+    lx_job_endpoint result = {.name = entry.key, .place = entry.place};
+    if (entry.value == NULL) return result;
+    size_t mistake_count = self->jobs->mistake_count;
+    lx_buffer settings = {.arena = &self->jobs->arena};
+    if (entry.value->type == YAML_MAPPING_NODE) {
+        read_settings(self, lx_document_entries(self->document, entry), is_source, &result.endpoint,
+                      &settings);
+    } else {
+        read_uri(self, entry, is_source, &result.endpoint, &settings);
+    }
+    if (result.endpoint.uri == NULL && self->jobs->mistake_count == mistake_count) {
+        lx_jobs_complain(self->jobs, entry.place, "`%s` needs a `uri`", entry.key);
+    }
+    result.endpoint.settings = LX_ITEMS(settings, lx_pair);
+    result.endpoint.setting_count = LX_ITEM_COUNT(settings, lx_pair);
+    return result;
+}
+
+static void read_targets(const reading *self) {
+    lx_job *job = self->job;
+    lx_entry listed = self->entries[KEY_targets];
+    lx_entries entries = listed.value == NULL ? (lx_entries){0} : lx_document_entries(self->document, listed);
+    job->targets =
+        lx_document_check(self->document, LX_NEW(&self->jobs->arena, lx_job_endpoint, entries.count));
+    for (; job->targets != NULL && job->target_count < entries.count; job->target_count++) {
+        lx_entry entry = entries.items[job->target_count];
+        if (entry.key[0] == '\0' || strcmp(entry.key, "drop") == 0 ||
+            lx_uri_has_scheme(lx_text_of(entry.key))) {
+            lx_jobs_complain(self->jobs, entry.place, "a target's name cannot be empty, \"drop\" or a URI");
+        }
+        job->targets[job->target_count] = read_endpoint(self, entry, false);
+    }
+}
+
+static void read_default(const reading *self) {
+    lx_job *job = self->job;
+    job->has_default = self->entries[KEY_default].value != NULL;
+    if (!job->has_default && job->target_count > 0) job->fallback = job->targets;
+    if (!job->has_default && job->target_count == 0) {
+        lx_jobs_complain(self->jobs, job->place,
+                         "the job needs `targets`, or `default: drop` if its rule names Logstores itself");
+    }
+    const char *name = text_at(self, KEY_default);
+    if (name == NULL || strcmp(name, "drop") == 0) return;
+    lx_spelling spelling = {.written = lx_text_of(name)};
+    lx_spelling_offer(&spelling, LX_LITERAL("drop"));
+    for (size_t index = 0; index < job->target_count; index++) {
+        if (strcmp(job->targets[index].name, name) == 0) job->fallback = &job->targets[index];
+        lx_spelling_offer(&spelling, lx_text_of(job->targets[index].name));
+    }
+    lx_error advice = {0};
+    lx_spelling_suggest(&spelling, &advice);
+    if (job->fallback != NULL) return;
+    lx_jobs_complain(self->jobs, self->entries[KEY_default].place,
+                     "`default` must be drop or the name of one of the job's targets%s", advice.message);
+}
+
+static void read_parameters(const reading *self) {
+    const lx_environment *shared = &self->jobs->environment;
+    lx_buffer pairs = {.arena = &self->jobs->arena};
+    add_pair(self, &pairs, "C_JOB_NAME", self->job->name);
+    lx_buffer_add(&pairs, shared->parameters, shared->parameter_count * sizeof(lx_pair));
+    lx_entry listed = self->entries[KEY_params];
+    lx_entries entries = listed.value == NULL ? (lx_entries){0} : lx_document_entries(self->document, listed);
+    for (const lx_entry *entry = entries.items; entry != entries.items + entries.count; entry++) {
+        add_pair(self, &pairs, entry->key, lx_document_text(self->document, *entry, self->secret_use));
+    }
+    self->document->is_out_of_memory |= pairs.failed;
+    self->job->environment = *shared;
+    self->job->environment.parameters = LX_ITEMS(pairs, lx_pair);
+    self->job->environment.parameter_count = LX_ITEM_COUNT(pairs, lx_pair);
+    self->job->environment.directory = self->jobs->directory;
+}
+
+static void read_range(const reading *self) {
+    lx_job *job = self->job;
+    lx_period range = LX_ALL_TIME;
+    for (int key = KEY_from; key <= KEY_to; key++) {
+        const char **time = key == KEY_from ? &job->from : &job->to;
+        *time = text_at(self, key);
+        if (*time == NULL) continue;
+        job->range_place = self->entries[key].place;
+        lx_error error = {0};
+        if (lx_job_range(job, self->jobs->now, &range, &error) != LX_OK) {
+            lx_jobs_complain(self->jobs, job->range_place, "%s", error.message);
+            *time = NULL;
+        } else if (lx_is_file(&job->source.endpoint)) {
+            lx_jobs_complain(
+                self->jobs, job->range_place,
+                "files have no receive time, so `%s` does not apply; `follow: false` stops at their end",
+                key_names[key]);
+        } else if (range.from >= range.until) {
+            lx_jobs_complain(self->jobs, job->range_place, "`to` is before `from`");
+        }
+    }
+    job->split = number_at(self, KEY_split, LX_MOST_PARTS, 1);
+    if (job->split > 1 && (self->entries[KEY_from].value == NULL || self->entries[KEY_to].value == NULL)) {
+        lx_jobs_complain(self->jobs, self->entries[KEY_split].place,
+                         "`split` cuts a range, so it needs `from` and `to`");
+    }
+    const char *follow = text_at(self, KEY_follow);
+    job->source.endpoint.follows = follow == NULL || lx_text_is_ignoring_case(lx_text_of(follow), "true");
+    if (!job->source.endpoint.follows && !lx_text_is_ignoring_case(lx_text_of(follow), "false")) {
+        lx_jobs_complain(self->jobs, self->entries[KEY_follow].place, "`follow` must be true or false");
+    }
+}
+
+/* The name is that of a folder, of a consumer group and of a metric's label. */
+static void read_name(reading *self) {
+    const lx_jobs_options *options = &self->jobs->options;
+    lx_job *job = self->job;
+    const char *name = text_at(self, KEY_name);
+    job->name = name == NULL ? "" : name;
+    size_t length = 0;
+    for (char byte; (byte = lx_ascii_lower(job->name[length])) != '\0'; length++) {
+        bool is_letter = (byte >= 'a' && byte <= 'z') || (unsigned char)byte >= 0x80;
+        if (!is_letter && !lx_is_digit(byte) && (length == 0 || strchr("-_.", byte) == NULL)) break;
+    }
+    if (job->name[length] != '\0' || length > LONGEST_NAME) {
+        lx_jobs_complain(
+            self->jobs, self->entries[KEY_name].place,
+            "a job's name is up to %d letters, digits and, after the first, \"-\", \"_\" or \".\"",
+            LONGEST_NAME);
+    }
+    for (const lx_job *other = self->jobs->all; name != NULL && other != job; other++) {
+        if (strcmp(other->name, name) != 0) continue;
+        lx_jobs_complain(self->jobs, self->entries[KEY_name].place, "the job on line %u has this name too",
+                         other->place.line);
+    }
+    job->is_wanted = options->name_count == 0;
+    for (size_t index = 0; index < options->name_count; index++)
+        job->is_wanted |= strcmp(options->names[index], job->name) == 0;
+    self->secret_use = LX_MAY_BE_EMPTY | LX_MAY_BE_SECRET;
+    if (options->is_for_inspection || !job->is_wanted) self->secret_use |= LX_MAY_BE_UNSET;
+}
+
+static void sort_entry(reading *self, lx_entry entry) {
+    lx_spelling spelling = {.written = lx_text_of(entry.key)};
+    for (size_t key = 0; key < KEY_COUNT; key++) {
+        lx_spelling_offer(&spelling, lx_text_of(key_names[key]));
+        if (strcmp(entry.key, key_names[key]) != 0) continue;
+        self->entries[key] = entry;
+        return;
+    }
+    lx_error advice = {0};
+    lx_spelling_suggest(&spelling, &advice);
+    for (size_t key = 0; spelling.best.bytes == NULL && key < KEY_COUNT; key++) {
+        lx_error_append(&advice, "%s%s", key == 0 ? "; it takes " : ", ", key_names[key]);
+    }
+    lx_jobs_complain(self->jobs, entry.place, "a job has no key `%s`%s", entry.key, advice.message);
+}
+
+static void read_job(lx_document *document, lx_entry item, lx_job *job) {
+    lx_jobs *jobs = document->jobs;
+    size_t mistake_count = jobs->mistake_count;
+    reading self = {.document = document, .jobs = jobs, .job = job};
+    *job = (lx_job){.jobs = jobs, .name = "", .place = item.place, .lock = -1, .is_faulty = true};
+    lx_entries entries = lx_document_entries(document, item);
+    if (item.value->type != YAML_MAPPING_NODE) return;
+    for (size_t index = 0; index < entries.count; index++) sort_entry(&self, entries.items[index]);
+    for (int key = KEY_name; key <= KEY_rule; key++) {
+        if (self.entries[key].value == NULL)
+            lx_jobs_complain(jobs, job->place, "the job needs a `%s`", key_names[key]);
+    }
+    read_name(&self);
+    job->source = read_endpoint(&self, self.entries[KEY_source], true);
+    job->rule = locate(&self, text_at(&self, KEY_rule), false);
+    job->rule_place = self.entries[KEY_rule].place;
+    read_targets(&self);
+    read_default(&self);
+    job->errors = read_endpoint(&self, self.entries[KEY_errors], false);
+    read_range(&self);
+    job->threads = number_at(&self, KEY_threads, MOST_THREADS, jobs->options.threads);
+    read_parameters(&self);
+    job->is_faulty = jobs->mistake_count > mistake_count || document->is_too_large;
+}
+
+/* Keys that start with "x-" are a place for anchors. */
+static lx_entries find_jobs(lx_document *document) {
+    lx_jobs *jobs = document->jobs;
+    yaml_node_t *root = yaml_document_get_root_node(&document->yaml);
+    lx_entry file = {"jobs", {1, 1}, root};
+    lx_entries entries = root != NULL && root->type == YAML_MAPPING_NODE ? lx_document_entries(document, file)
+                                                                         : (lx_entries){0};
+    lx_entries items = {0};
+    for (const lx_entry *entry = entries.items; entry != entries.items + entries.count; entry++) {
+        if (strcmp(entry->key, "jobs") == 0) {
+            items = lx_document_items(document, *entry);
+        } else if (strncmp(entry->key, "x-", 2) != 0) {
+            lx_jobs_complain(jobs, entry->place, "a job file has no key `%s` at its top, only `jobs`",
+                             entry->key);
+        }
+    }
+    if (items.count == 0 && jobs->mistake_count == 0)
+        lx_jobs_complain(jobs, file.place, "expected `jobs:`, and under it a list of jobs");
+    if (items.count <= MOST_JOBS) return items;
+    lx_jobs_complain(jobs, items.items[MOST_JOBS].place, "a job file has at most %d jobs", MOST_JOBS);
+    return (lx_entries){0};
+}
+
+lx_status lx_jobs_read_file(lx_jobs *jobs, lx_text yaml) {
+    lx_document document = {.jobs = jobs};
+    if (lx_document_parse(&document, yaml)) {
+        lx_entries items = find_jobs(&document);
+        jobs->all = lx_document_check(&document, LX_NEW(&jobs->arena, lx_job, items.count));
+        while (!document.is_out_of_memory && !document.is_too_large && jobs->count < items.count) {
+            read_job(&document, items.items[jobs->count], &jobs->all[jobs->count]);
+            jobs->count++;
+        }
+        yaml_document_delete(&document.yaml);
+    }
+    return document.is_out_of_memory ? LX_OUT_OF_MEMORY : lx_buffer_status(&jobs->secrets);
+}

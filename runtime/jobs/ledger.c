@@ -1,0 +1,239 @@
+/* Committing the targets of a running job, as ledger.h lays out. */
+#include "runtime/jobs/ledger.h"
+
+#include <limits.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "grammar/base/error.h"
+#include "runtime/files/io.h"
+#include "runtime/pipeline/state.h"
+#include "runtime/store/connector.h"
+#include "runtime/store/disk.h"
+
+typedef struct kept_file {
+    const char *path;
+    int descriptor;
+} kept_file;
+
+typedef struct kept_store {
+    lx_outlet *outlet;
+    lx_buffer *blocks; /* outlives the outlet */
+} kept_store;
+
+/* Two spellings of one Logstore's URI are two outlets, and each needs a position of its own. */
+typedef struct producer {
+    char name[PATH_MAX];
+} producer;
+
+static producer producer_for(const lx_ledger *ledger, const char *uri) {
+    producer result;
+    snprintf(result.name, sizeof result.name, "job %s/%u %s", ledger->job->name, ledger->part + 1, uri);
+    return result;
+}
+
+lx_status lx_ledger_append(const lx_ledger *ledger, lx_store *store, const char *uri, lx_buffer *blocks,
+                           uint64_t sequence, lx_error *error) {
+    producer self = producer_for(ledger, uri);
+    uint64_t position[] = {ledger->checkpoint.terms.incarnation, sequence};
+    lx_append append = {blocks, lx_text_of(self.name), {(const char *)position, sizeof position}, NULL};
+    return lx_store_append(store, &append, error);
+}
+
+lx_status lx_ledger_reached(const lx_ledger *ledger, lx_store *store, const char *uri, uint64_t *sequence,
+                            lx_error *error) {
+    producer self = producer_for(ledger, uri);
+    lx_buffer bytes = {0};
+    lx_status status = lx_store_position(store, lx_text_of(self.name), &bytes, error);
+    lx_unpacker position = {.rest = lx_buffer_text(&bytes)};
+    bool is_ours = lx_unpack_number(&position) == ledger->checkpoint.terms.incarnation;
+    *sequence = is_ours ? lx_unpack_number(&position) : 0;
+    lx_buffer_free(&bytes);
+    return status;
+}
+
+lx_status lx_ledger_save(lx_ledger *ledger, lx_error *error) {
+    lx_buffer older = ledger->bytes;
+    ledger->bytes = ledger->spare;
+    ledger->spare = older;
+    ledger->bytes.length = 0;
+    return lx_checkpoint_write(ledger->folder, &ledger->bytes, &ledger->checkpoint, error);
+}
+
+static lx_status list_files(lx_ledger *ledger, lx_text *list, lx_error *error) {
+    lx_buffer *packed = &ledger->file_list;
+    packed->length = 0;
+    for (size_t index = 0; index < LX_ITEM_COUNT(ledger->files, kept_file); index++) {
+        kept_file file = LX_ITEMS(ledger->files, kept_file)[index];
+        struct stat facts;
+        uint64_t tail_hash = 0;
+        if (fstat(file.descriptor, &facts) != 0 ||
+            !lx_hash_before(file.descriptor, (uint64_t)facts.st_size, &tail_hash)) {
+            return lx_fail_errno(error, "cannot examine %s", file.path);
+        }
+        lx_pack_text(packed, lx_text_of(file.path));
+        lx_pack_number(packed, facts.st_ino);
+        lx_pack_number(packed, (uint64_t)facts.st_size);
+        lx_pack_number(packed, tail_hash);
+    }
+    *list = lx_buffer_text(packed);
+    return lx_buffer_status(packed);
+}
+
+static lx_status list_targets(lx_ledger *ledger, lx_text *list) {
+    const lx_job *job = ledger->job;
+    lx_buffer *packed = &ledger->target_list;
+    packed->length = 0;
+    pthread_mutex_lock(&ledger->targets->lock);
+    lx_destination *const *destinations = LX_ITEMS(ledger->targets->destinations, lx_destination *);
+    for (size_t index = 0; index < job->target_count; index++) {
+        const lx_job_endpoint *target = &job->targets[index];
+        uint64_t by_default = target == job->fallback ? destinations[0]->delivered : 0;
+        lx_pack_text(packed, lx_text_of(target->name));
+        lx_pack_number(packed, lx_progress_delivered(&ledger->start, target->name) + by_default +
+                                   destinations[index + 1]->delivered);
+    }
+    pthread_mutex_unlock(&ledger->targets->lock);
+    *list = lx_buffer_text(packed);
+    return lx_buffer_status(packed);
+}
+
+/* What the file holds already must be durable, and must not run into the first line added. */
+static bool take_over(const lx_ledger *ledger, kept_file file, bool holds_lines) {
+    uint64_t size = 0;
+    char last = '\n';
+    if (!lx_file_size(file.descriptor, &size)) return false;
+    if (holds_lines && size > 0 && !lx_read_at(file.descriptor, &last, 1, size - 1)) return false;
+    if (last != '\n' && !lx_write_all(file.descriptor, LX_LITERAL("\n"))) return false;
+    /* Not every file system has these. */
+    fsetxattr(file.descriptor, LX_WRITER_ATTRIBUTE, &ledger->checkpoint.terms.incarnation, sizeof(uint64_t),
+              0);
+    return fdatasync(file.descriptor) == 0 && lx_sync_parent(file.path);
+}
+
+static lx_status enlist_file(lx_ledger *ledger, const lx_outlet *outlet, lx_error *error) {
+    kept_file *file = (void *)lx_buffer_reserve(&ledger->files, sizeof *file);
+    if (file == NULL) return LX_OUT_OF_MEMORY;
+    file->path = outlet->endpoint.uri;
+    ledger->files.length += sizeof *file;
+    lx_status status = lx_target_file_open(file->path, &file->descriptor, error);
+    if (status != LX_OK) return status;
+    if (!take_over(ledger, *file, outlet->sink->takes_ndjson))
+        return lx_fail_errno(error, "cannot write %s", file->path);
+    status = list_files(ledger, &ledger->checkpoint.settled.files, error);
+    return status == LX_OK ? lx_ledger_save(ledger, error) : status;
+}
+
+static lx_status enlist_store(lx_ledger *ledger, lx_outlet *outlet, lx_store *store, lx_error *error) {
+    uint64_t reached = 0;
+    lx_status status = lx_ledger_reached(ledger, store, outlet->endpoint.uri, &reached, error);
+    if (status != LX_OK) return status;
+    if (reached > ledger->checkpoint.settled.sequence) {
+        return lx_fail(error, LX_IO_ERROR,
+                       "%s holds commits that %s/checkpoint does not know of, so going on would repeat them. "
+                       "Restore the newest checkpoint, or use `lx job reset`",
+                       outlet->endpoint.uri, ledger->folder);
+    }
+    outlet->held = LX_NEW(&ledger->arena, lx_buffer, 1);
+    if (outlet->held == NULL) return LX_OUT_OF_MEMORY;
+    lx_buffer_add(&ledger->stores, &(kept_store){outlet, outlet->held}, sizeof(kept_store));
+    return lx_buffer_status(&ledger->stores);
+}
+
+/* Pipes, the standard streams and remote targets cannot take anything back. */
+static lx_status enlist(lx_keeper *keeper, lx_outlet *outlet, lx_error *error) {
+    lx_ledger *ledger = (lx_ledger *)keeper;
+    lx_store *store = lx_store_of_sink(outlet->sink);
+    if (store != NULL) return enlist_store(ledger, outlet, store, error);
+    const char *path = outlet->endpoint.uri;
+    struct stat facts;
+    bool is_file =
+        path[0] == '/' && !lx_is_inherited(path) && stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
+    return is_file ? enlist_file(ledger, outlet, error) : LX_OK;
+}
+
+/* Puts first the Logstore that takes most, since its blocks need not be written twice. */
+static lx_status list_appends(lx_ledger *ledger) {
+    kept_store *stores = LX_ITEMS(ledger->stores, kept_store);
+    size_t count = LX_ITEM_COUNT(ledger->stores, kept_store);
+    for (size_t index = 1; index < count; index++) {
+        kept_store other = stores[index];
+        if (other.blocks->length <= stores[0].blocks->length) continue;
+        stores[index] = stores[0];
+        stores[0] = other;
+    }
+    ledger->appends.length = 0;
+    for (size_t index = 0; index < count; index++) {
+        if (stores[index].blocks->length == 0) continue;
+        lx_pack_text(&ledger->appends, lx_text_of(stores[index].outlet->endpoint.uri));
+        lx_pack_text(&ledger->appends, index == 0 ? LX_LITERAL("") : lx_buffer_text(stores[index].blocks));
+    }
+    ledger->checkpoint.appends = lx_buffer_text(&ledger->appends);
+    return lx_buffer_status(&ledger->appends);
+}
+
+static lx_status append_all(lx_ledger *ledger, uint64_t sequence, lx_error *error) {
+    lx_status status = LX_OK;
+    for (size_t index = 0; status == LX_OK && index < LX_ITEM_COUNT(ledger->stores, kept_store); index++) {
+        kept_store each = LX_ITEMS(ledger->stores, kept_store)[index];
+        if (each.blocks->length > 0) {
+            lx_targets_attend(ledger->targets, each.outlet);
+            status = lx_ledger_append(ledger, lx_store_of_sink(each.outlet->sink), each.outlet->endpoint.uri,
+                                      each.blocks, sequence, error);
+        } else {
+            lx_buffer_free(
+                each.blocks); /* or each of many Logstores would keep its largest commit's memory */
+        }
+    }
+    lx_targets_attend(ledger->targets, NULL);
+    return status;
+}
+
+static lx_status commit(lx_keeper *keeper, lx_source *source, const lx_counts *counts, lx_error *error) {
+    lx_ledger *ledger = (lx_ledger *)keeper;
+    lx_checkpoint *checkpoint = &ledger->checkpoint;
+    lx_progress next = {.sequence = checkpoint->settled.sequence + 1, .counts = ledger->start.counts};
+    lx_counts_add(&next.counts, counts);
+    ledger->position.length = 0;
+    if (source->methods->save != NULL) source->methods->save(source, &ledger->position);
+    next.position = lx_buffer_text(&ledger->position);
+    lx_status status = lx_buffer_status(&ledger->position);
+    if (status == LX_OK) status = list_files(ledger, &next.files, error);
+    if (status == LX_OK) status = list_targets(ledger, &next.targets);
+    if (status == LX_OK) status = list_appends(ledger);
+    if (status != LX_OK) return status;
+    bool has_appends = checkpoint->appends.length > 0;
+    *(has_appends ? &checkpoint->pending : &checkpoint->settled) = next;
+    status = lx_ledger_save(ledger, error);
+    if (status == LX_OK) status = append_all(ledger, next.sequence, error);
+    if (status == LX_OK && has_appends) checkpoint->settled = checkpoint->pending;
+    checkpoint->appends.length = 0;
+    return status;
+}
+
+lx_status lx_ledger_keep(lx_ledger *ledger, lx_targets *targets) {
+    lx_progress *settled = &ledger->checkpoint.settled;
+    ledger->keeper = (lx_keeper){enlist, commit};
+    ledger->targets = targets;
+    targets->keeper = &ledger->keeper;
+    ledger->start =
+        (lx_progress){.counts = settled->counts,
+                      .targets = {lx_arena_copy(&ledger->arena, settled->targets), settled->targets.length}};
+    settled->ending = LX_NOT_ENDED;
+    settled->files.length = 0;
+    return ledger->start.targets.bytes == NULL ? LX_OUT_OF_MEMORY : LX_OK;
+}
+
+void lx_ledger_free(lx_ledger *ledger) {
+    for (size_t index = 0; index < LX_ITEM_COUNT(ledger->files, kept_file); index++) {
+        lx_close_file(&LX_ITEMS(ledger->files, kept_file)[index].descriptor);
+    }
+    for (size_t index = 0; index < LX_ITEM_COUNT(ledger->stores, kept_store); index++) {
+        lx_buffer_free(LX_ITEMS(ledger->stores, kept_store)[index].blocks);
+    }
+    lx_buffer *buffers[] = {&ledger->bytes,    &ledger->spare,     &ledger->files,       &ledger->stores,
+                            &ledger->position, &ledger->file_list, &ledger->target_list, &ledger->appends};
+    for (size_t index = 0; index < LX_COUNT(buffers); index++) lx_buffer_free(buffers[index]);
+    lx_arena_free(&ledger->arena);
+    *ledger = lx_ledger_of(ledger->job, ledger->part, ledger->folder);
+}

@@ -1,0 +1,81 @@
+/* From a job to the pipelines of its parts. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "grammar/base/error.h"
+#include "runtime/jobs/job.h"
+#include "runtime/lx_store.h"
+#include "runtime/pipeline/state.h"
+
+char *lx_arena_print(lx_arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    char *text = length < 0 ? NULL : lx_arena_allocate(arena, (size_t)length + 1);
+    va_start(arguments, format);
+    if (text != NULL) vsnprintf(text, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+bool lx_is_file(const lx_endpoint *endpoint) {
+    return endpoint->uri != NULL && !lx_uri_has_scheme(lx_text_of(endpoint->uri));
+}
+
+static int64_t read_clock(void *now) {
+    return *(int64_t *)now;
+}
+
+lx_status lx_job_range(const lx_job *job, int64_t now, lx_period *range, lx_error *error) {
+    lx_environment clock = {.now = read_clock, .self = &now};
+    lx_period first = LX_ALL_TIME, last = LX_ALL_TIME;
+    lx_status status =
+        job->from == NULL ? LX_OK : lx_period_parse(&clock, lx_text_of(job->from), &first, error);
+    if (status == LX_OK && job->to != NULL)
+        status = lx_period_parse(&clock, lx_text_of(job->to), &last, error);
+    *range = (lx_period){first.from, last.until};
+    return status;
+}
+
+/* Parts meet at whole seconds, which is all that some sources can tell apart. */
+static int64_t seam(lx_period range, unsigned number, unsigned count) {
+    enum { SECOND = 1000000 };
+    if (number == 0 || number == count) return number == 0 ? range.from : range.until;
+    int64_t time = range.from + (range.until - range.from) / count * number;
+    return LX_MAX(time / SECOND * SECOND, range.from);
+}
+
+static bool place_output(const lx_job *job, unsigned part, lx_arena *arena, lx_endpoint *endpoint) {
+    endpoint->job = job->name;
+    const char *mark = lx_is_file(endpoint) ? strstr(endpoint->uri, LX_PART_MARK) : NULL;
+    if (mark == NULL) return true;
+    endpoint->uri = lx_arena_print(arena, "%.*s%u%s", (int)(mark - endpoint->uri), endpoint->uri, part + 1,
+                                   mark + strlen(LX_PART_MARK));
+    return endpoint->uri != NULL;
+}
+
+lx_status lx_job_plan(const lx_job *job, unsigned part, lx_period range, lx_arena *arena,
+                      lx_part_plan *plan) {
+    lx_target *targets = LX_NEW(arena, lx_target, job->target_count);
+    lx_period *received = LX_NEW(arena, lx_period, 1);
+    unsigned threads = job->threads != 0 ? job->threads : lx_available_cores();
+    *plan = (lx_part_plan){.folder = lx_arena_print(arena, "%s/%u", job->folder, part + 1),
+                           .source = job->source.endpoint,
+                           .options = {.targets = targets,
+                                       .target_count = job->target_count,
+                                       .errors = job->errors.endpoint,
+                                       .threads = (threads + job->split - 1) / job->split}};
+    if (targets == NULL || received == NULL || plan->folder == NULL) return LX_OUT_OF_MEMORY;
+    *received = (lx_period){seam(range, part, job->split), seam(range, part + 1, job->split)};
+    plan->source.job = job->name;
+    if (job->from != NULL || job->to != NULL) plan->source.received = received;
+    for (size_t index = 0; index < job->target_count; index++) {
+        targets[index] = (lx_target){job->targets[index].name, job->targets[index].endpoint};
+        if (!place_output(job, part, arena, &targets[index].endpoint)) return LX_OUT_OF_MEMORY;
+        if (&job->targets[index] == job->fallback) plan->options.output = targets[index].endpoint;
+    }
+    lx_endpoint *errors = &plan->options.errors;
+    if (errors->uri == NULL) errors->uri = lx_arena_print(arena, "%s/failed.ndjson", plan->folder);
+    return errors->uri != NULL && place_output(job, part, arena, errors) ? LX_OK : LX_OUT_OF_MEMORY;
+}

@@ -1,0 +1,149 @@
+/* Getting a job ready to run: from its checkpoints, under the terms that they were made with. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "grammar/base/error.h"
+#include "grammar/base/hash.h"
+#include "runtime/files/io.h"
+#include "runtime/jobs/part.h"
+#include "runtime/pipeline/state.h"
+#include "runtime/store/disk.h"
+
+static bool is_now(const char *time) {
+    return time != NULL && lx_text_is_ignoring_case(lx_text_of(time), "now");
+}
+
+static bool read_saved_now(const lx_job *job, int64_t *now) {
+    if (!is_now(job->from) && !is_now(job->to)) return false;
+    lx_arena arena = {0};
+    lx_checkpoint checkpoint;
+    const char *folder = lx_arena_print(&arena, "%s/1", job->folder);
+    bool is_saved = folder != NULL && lx_checkpoint_read(folder, &(lx_buffer){.arena = &arena}, &checkpoint,
+                                                         &(lx_error){0}) == LX_OK;
+    if (is_saved) *now = checkpoint.terms.now;
+    lx_arena_free(&arena);
+    return is_saved;
+}
+
+/* "now" is when the job first ran. Jobs on one source share it, so that `to: now` and `from: now` meet
+ * whenever each is started. */
+static int64_t choose_now(const lx_job *job) {
+    const lx_jobs *jobs = job->jobs;
+    int64_t now = jobs->now;
+    if (read_saved_now(job, &now) || (!is_now(job->from) && !is_now(job->to))) return now;
+    for (const lx_job *other = jobs->all; other != jobs->all + jobs->count; other++) {
+        if (strcmp(other->source.endpoint.uri, job->source.endpoint.uri) == 0 && read_saved_now(other, &now))
+            break;
+    }
+    return now;
+}
+
+/* Says what has changed since the checkpoint, and refuses what would make its position mean something else.
+ */
+static lx_status compare_terms(const lx_job *job, unsigned part, lx_terms old, lx_terms new,
+                               lx_error *error) {
+    bool is_file = lx_is_file(&job->source.endpoint);
+    bool is_extended = new.received.until > old.received.until &&new.split == 1;
+    const char *change = NULL;
+    if (old.received.until != new.received.until && !is_extended) change = "to";
+    if (old.received.from != new.received.from) change = "from";
+    if (old.split != new.split) change = "split";
+    if (old.source_hash != new.source_hash && !is_file) change = "source";
+    if (change != NULL) {
+        return lx_fail(
+            error, LX_INVALID,
+            "its `%s` has changed since it last ran. Change that back, give the job a new name, or start "
+            "it afresh with `lx job reset %s %s`",
+            change, job->jobs->path, job->name);
+    }
+    const char *const changes[] = {old.rule_hash != new.rule_hash ? "rule" : NULL,
+                                   is_extended ? "`to`" : NULL,
+                                   old.source_hash != new.source_hash ? "`source`" : NULL};
+    for (size_t index = 0; part == 0 && index < LX_COUNT(changes); index++) {
+        if (changes[index] == NULL) continue;
+        lx_notify(&job->environment,
+                  "job %s: its %s has changed since it last ran; it goes on from where it was", job->name,
+                  changes[index]);
+    }
+    return LX_OK;
+}
+
+static lx_status resume(lx_ledger *ledger, lx_terms terms, lx_error *error) {
+    lx_checkpoint *checkpoint = &ledger->checkpoint;
+    lx_status status = lx_ledger_load(ledger, error);
+    if (status == LX_FAILED) {
+        *checkpoint = (lx_checkpoint){.terms = terms, .settled.targets = LX_LITERAL("")};
+        bool is_made = lx_make_folders(ledger->folder) &&
+                       getrandom(&checkpoint->terms.incarnation, sizeof(uint64_t), 0) > 0;
+        return is_made ? LX_OK : lx_fail_errno(error, "cannot make %s", ledger->folder);
+    }
+    if (status == LX_OK) status = lx_ledger_recover(ledger, error);
+    if (status == LX_OK) status = compare_terms(ledger->job, ledger->part, checkpoint->terms, terms, error);
+    if (terms.received.until != checkpoint->terms.received.until) checkpoint->settled.ending = LX_ENDED_EARLY;
+    terms.incarnation = checkpoint->terms.incarnation;
+    checkpoint->terms = terms;
+    return status;
+}
+
+static lx_status open_pipeline(const lx_job *job, lx_part_run *part, lx_error *error) {
+    lx_part_plan *plan = &part->plan;
+    lx_text position = part->ledger.checkpoint.settled.position;
+    if (position.length > 0)
+        plan->source.position = (lx_text){lx_arena_copy(&part->arena, position), position.length};
+    if (position.length > 0 && plan->source.position.bytes == NULL) return LX_OUT_OF_MEMORY;
+    plan->options.inputs = &plan->source;
+    plan->options.input_count = 1;
+    plan->options.progress = lx_part_watch;
+    plan->options.self = part;
+    lx_status status = lx_pipeline_new(job->instance, &plan->options, &part->pipeline, error);
+    if (status != LX_OK) return status;
+    if (job->split > 1 && part->pipeline->sources[0]->methods->acknowledge != NULL) {
+        return lx_fail(error, LX_INVALID,
+                       "its source keeps one place for the whole job, so it cannot be split");
+    }
+    return lx_ledger_keep(&part->ledger, &part->pipeline->targets);
+}
+
+static lx_status prepare_part(lx_job *job, unsigned number, lx_terms terms, lx_error *error) {
+    lx_part_run *part = &job->parts[number];
+    lx_status status = lx_job_plan(job, number, terms.received, &part->arena, &part->plan);
+    part->ledger = lx_ledger_of(job, number, part->plan.folder);
+    if (status == LX_OK) status = resume(&part->ledger, terms, error);
+    /* A range that is done stays so, even once its events have expired. */
+    bool is_done = part->ledger.checkpoint.settled.ending == LX_ENDED_FOR_GOOD && job->to != NULL &&
+                   job->source.endpoint.follows;
+    if (status != LX_OK || is_done) return status;
+    if (job->instance == NULL)
+        status = lx_instance_new(job->program, &job->environment, &job->instance, error);
+    return status == LX_OK ? open_pipeline(job, part, error) : status;
+}
+
+lx_status lx_job_prepare(lx_job *job, lx_error *error) {
+    lx_status status = lx_job_lock(job, error);
+    if (status != LX_OK) return status;
+    lx_terms terms = {.source_hash = lx_hash(lx_text_of(job->source.endpoint.uri)),
+                      .rule_hash = job->rule_hash,
+                      .split = job->split,
+                      .now = choose_now(job)};
+    status = lx_job_range(job, terms.now, &terms.received, error);
+    job->parts = calloc(job->split, sizeof *job->parts);
+    if (job->parts == NULL) return LX_OUT_OF_MEMORY;
+    for (unsigned part = 0; status == LX_OK && part < job->split; part++) {
+        status = prepare_part(job, part, terms, error);
+    }
+    return status;
+}
+
+void lx_job_release(lx_job *job) {
+    for (unsigned number = 0; job->parts != NULL && number < job->split; number++) {
+        lx_pipeline_free(job->parts[number].pipeline);
+        lx_ledger_free(&job->parts[number].ledger);
+        lx_arena_free(&job->parts[number].arena);
+    }
+    free(job->parts);
+    job->parts = NULL;
+    lx_instance_free(job->instance);
+    job->instance = NULL;
+    lx_close_file(&job->lock);
+}

@@ -1,0 +1,160 @@
+/* Running jobs: a thread for each part, which runs its pipeline and records how that ended. */
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "grammar/base/error.h"
+#include "runtime/jobs/part.h"
+#include "runtime/pipeline/state.h"
+#include "runtime/store/disk.h"
+
+enum { STALL_MILLISECONDS = 2000, BACKFILL_NICENESS = 5 };
+
+static const char *name_of(const lx_part_run *part, const lx_outlet *outlet) {
+    const lx_job *job = part->ledger.job;
+    if (outlet->first_target == 0) return job->fallback->name;
+    if (outlet->first_target != LX_ABSENT) return job->targets[outlet->first_target - 1].name;
+    return outlet == part->pipeline->targets.errors ? "errors" : outlet->sink->name;
+}
+
+/* Gives the name of the target that the part waits for, "" for its source, or NULL. */
+static const char *find_stall(lx_part_run *part, lx_error *cause) {
+    lx_targets *targets = &part->pipeline->targets;
+    for (lx_outlet *outlet = targets->outlets; outlet != NULL; outlet = outlet->next) {
+        if (lx_trouble_get(&outlet->sink->trouble, cause)) return name_of(part, outlet);
+    }
+    const lx_outlet *busy = targets->busy;
+    uint64_t call_count = targets->call_count;
+    if (busy == NULL || call_count != part->call_count) {
+        part->call_count = call_count;
+        part->call_seen_at = lx_milliseconds();
+    } else if (lx_milliseconds() - part->call_seen_at >= STALL_MILLISECONDS) {
+        lx_error_set(cause, "it is not taking events");
+        return name_of(part, busy);
+    }
+    return lx_trouble_get(&part->pipeline->sources[0]->trouble, cause) ? "" : NULL;
+}
+
+void lx_part_watch(void *self, const lx_counts *counts) {
+    (void)counts;
+    lx_part_run *part = self;
+    const lx_job *job = part->ledger.job;
+    lx_error cause = {0};
+    const char *target = find_stall(part, &cause);
+    if (target != NULL)
+        lx_error_add_context(&cause, "waiting for the %s%s", target[0] == '\0' ? "source" : "target ",
+                             target);
+    lx_jobs_hide_secrets(job->jobs, &cause);
+    if (strcmp(cause.message, part->stall.message) == 0) return;
+    if (part->stall.message[0] == '\0') lx_notify(&job->environment, "job %s: %s", job->name, cause.message);
+    part->stall = cause;
+    lx_note_write(part->plan.folder, (lx_note){target == NULL ? NULL : "stalled", target, cause.message});
+}
+
+static lx_status run_and_close(lx_part_run *part) {
+    lx_ledger *ledger = &part->ledger;
+    lx_status status = lx_pipeline_run(part->pipeline, &part->error);
+    if (status > LX_FAILED) return status;
+    ledger->checkpoint.settled.ending = part->pipeline->stop.is_raised ? LX_ENDED_EARLY : LX_ENDED_FOR_GOOD;
+    lx_status saved = lx_ledger_save(ledger, &part->error);
+    return saved == LX_OK ? status : saved;
+}
+
+static void *run_part(void *self) {
+    lx_part_run *part = self;
+    const lx_job *job = part->ledger.job;
+    /* Workers inherit it, so a backfill leaves the processor to jobs that follow live data. */
+    if (job->to != NULL) {
+        setpriority(PRIO_PROCESS, (id_t)gettid(),
+                    getpriority(PRIO_PROCESS, (id_t)gettid()) + BACKFILL_NICENESS);
+    }
+    part->status = run_and_close(part);
+    lx_ledger_free(&part->ledger);
+    if (part->status <= LX_FAILED) {
+        lx_note_write(part->plan.folder, (lx_note){0});
+        return NULL;
+    }
+    /* If this fails too, the next run does it. */
+    lx_error later = {0};
+    if (lx_ledger_load(&part->ledger, &later) == LX_OK) lx_ledger_recover(&part->ledger, &later);
+    if (part->status == LX_OUT_OF_MEMORY) lx_error_set(&part->error, "out of memory");
+    lx_jobs_hide_secrets(job->jobs, &part->error);
+    lx_note_write(part->plan.folder, (lx_note){"failed", "", part->error.message});
+    lx_error_add_context(&part->error, "job %s has stopped", job->name);
+    if (job->jobs->count > 1 || job->split > 1) lx_notify(&job->environment, "%s", part->error.message);
+    return NULL;
+}
+
+/* Visits the parts that are to run, until one gives another status than LX_OK. */
+static lx_status for_each_part(lx_jobs *jobs, lx_status (*visit)(lx_part_run *part, lx_error *error),
+                               lx_error *error) {
+    lx_status status = LX_OK;
+    for (lx_job *job = jobs->all; job != jobs->all + jobs->count; job++) {
+        for (unsigned part = 0; status == LX_OK && job->parts != NULL && part < job->split; part++) {
+            if (job->parts[part].pipeline != NULL) status = visit(&job->parts[part], error);
+        }
+    }
+    return status;
+}
+
+lx_status lx_jobs_prepare(lx_jobs *jobs, lx_error *error) {
+    if (jobs->options.is_for_inspection)
+        return lx_fail(error, LX_INVALID, "these jobs were loaded only for inspection");
+    lx_status status = LX_OK;
+    for (lx_job *job = jobs->all; !jobs->is_prepared && status == LX_OK && job != jobs->all + jobs->count;
+         job++) {
+        if (job->is_wanted) status = lx_job_prepare(job, error);
+        if (status == LX_OK) continue;
+        lx_jobs_hide_secrets(jobs, error);
+        lx_error_add_context(error, "%s:%u: job %s", jobs->path, job->place.line, job->name);
+    }
+    for (size_t index = 0; status != LX_OK && index < jobs->count; index++) lx_job_release(&jobs->all[index]);
+    jobs->is_prepared = status == LX_OK;
+    return status == LX_FAILED ? LX_IO_ERROR : status;
+}
+
+static lx_status open_part(lx_part_run *part, lx_error *error) {
+    lx_note_write(part->plan.folder, (lx_note){0});
+    return lx_ledger_save(&part->ledger, error);
+}
+
+static lx_status start_part(lx_part_run *part, lx_error *error) {
+    part->has_thread = pthread_create(&part->thread, NULL, run_part, part) == 0;
+    return part->has_thread ? LX_OK : lx_fail(error, LX_IO_ERROR, "cannot start a thread");
+}
+
+static lx_status stop_part(lx_part_run *part, lx_error *error) {
+    (void)error;
+    lx_pipeline_stop(part->pipeline);
+    return LX_OK;
+}
+
+static lx_status join_parts(lx_jobs *jobs, lx_status worst, lx_error *error) {
+    for (lx_job *job = jobs->all; job != jobs->all + jobs->count; job++) {
+        for (lx_part_run *part = job->parts; part != NULL && part != job->parts + job->split; part++) {
+            if (part->has_thread) pthread_join(part->thread, NULL);
+            if (part->status <= worst) continue;
+            worst = part->status;
+            *error = part->error;
+        }
+    }
+    return worst;
+}
+
+lx_status lx_jobs_run(lx_jobs *jobs, lx_error *error) {
+    if (jobs->has_run) return lx_fail(error, LX_INVALID, "jobs run only once; load them again");
+    lx_status status = lx_jobs_prepare(jobs, error);
+    if (status != LX_OK) return status;
+    jobs->has_run = jobs->is_running = true;
+    status = for_each_part(jobs, open_part, error);
+    if (status == LX_OK) status = for_each_part(jobs, start_part, error);
+    if (status != LX_OK || jobs->is_stopping) lx_jobs_stop(jobs);
+    status = join_parts(jobs, status, error);
+    /* The pipelines stay until the jobs are freed, since a request to stop may still come. */
+    for (size_t index = 0; index < jobs->count; index++) lx_close_file(&jobs->all[index].lock);
+    return status;
+}
+
+void lx_jobs_stop(lx_jobs *jobs) {
+    jobs->is_stopping = true;
+    if (jobs->is_running) for_each_part(jobs, stop_part, NULL);
+}

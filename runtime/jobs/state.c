@@ -1,0 +1,93 @@
+/* A job's folder in the data directory: its lock, its notes, and starting afresh. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "grammar/base/error.h"
+#include "runtime/files/io.h"
+#include "runtime/jobs/ledger.h"
+#include "runtime/store/disk.h"
+
+static int open_lock(const lx_job *job, int flags) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/lock", job->folder);
+    return open(path, flags | O_CLOEXEC, 0666);
+}
+
+lx_status lx_job_lock(lx_job *job, lx_error *error) {
+    if (lx_make_folders(job->folder)) job->lock = open_lock(job, O_RDWR | O_CREAT);
+    if (job->lock >= 0 && lx_try_lock(job->lock)) return LX_OK;
+    bool is_held = job->lock >= 0 && errno == EAGAIN;
+    lx_close_file(&job->lock);
+    if (is_held) return lx_fail(error, LX_INVALID, "it is already running, in another process");
+    return lx_fail_errno(error, "cannot lock %s", job->folder);
+}
+
+/* Taking the lock to find out would turn away a run that was starting just then. */
+bool lx_job_is_locked(const lx_job *job) {
+    int file = open_lock(job, O_RDONLY);
+    struct flock lock = {.l_type = F_RDLCK};
+    bool is_locked = file >= 0 && fcntl(file, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    lx_close_file(&file);
+    return is_locked;
+}
+
+void lx_note_write(const char *folder, lx_note note) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/note", folder);
+    if (note.state == NULL) {
+        unlink(path);
+        return;
+    }
+    lx_buffer bytes = {0};
+    lx_pack_text(&bytes, lx_text_of(note.state));
+    lx_pack_text(&bytes, lx_text_of(note.target));
+    lx_pack_text(&bytes, lx_text_of(note.detail));
+    if (!bytes.failed) lx_replace_file(path, lx_buffer_text(&bytes), &(lx_error){0});
+    lx_buffer_free(&bytes);
+}
+
+lx_note lx_note_read(const char *folder, lx_arena *arena) {
+    const char *path = lx_arena_print(arena, "%s/note", folder);
+    lx_buffer bytes = {.arena = arena};
+    if (path == NULL || !lx_read_file(path, &bytes, NULL)) return (lx_note){0};
+    lx_unpacker from = {.rest = lx_buffer_text(&bytes)};
+    lx_note note = {.state = lx_unpack_text(&from).bytes};
+    note.target = lx_unpack_text(&from).bytes;
+    note.detail = lx_unpack_text(&from).bytes;
+    return from.failed ? (lx_note){0} : note;
+}
+
+/* A crash may have left half a line in a file target, which only the checkpoint can take back. */
+static lx_status reset_part(const lx_job *job, unsigned part, lx_error *error) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s/%u", job->folder, part + 1);
+    int descriptor = lx_open_folder(AT_FDCWD, folder);
+    if (descriptor < 0) return errno == ENOENT ? LX_OK : lx_fail_errno(error, "cannot open %s", folder);
+    lx_ledger ledger = lx_ledger_of(job, part, folder);
+    if (lx_ledger_load(&ledger, error) == LX_OK) lx_ledger_recover(&ledger, error);
+    lx_ledger_free(&ledger);
+    lx_note_write(folder, (lx_note){0});
+    bool is_gone = (unlinkat(descriptor, "checkpoint", 0) == 0 || errno == ENOENT) && fsync(descriptor) == 0;
+    lx_close_file(&descriptor);
+    return is_gone ? LX_OK : lx_fail_errno(error, "cannot remove %s/checkpoint", folder);
+}
+
+lx_status lx_jobs_reset(lx_jobs *jobs, lx_error *error) {
+    if (jobs->is_prepared) return lx_fail(error, LX_INVALID, "jobs that are prepared to run cannot be reset");
+    lx_status status = LX_OK;
+    for (lx_job *job = jobs->all; status == LX_OK && job != jobs->all + jobs->count; job++) {
+        if (job->is_wanted) status = lx_job_lock(job, error);
+        if (status != LX_OK) lx_error_add_context(error, "job %s", job->name);
+    }
+    for (lx_job *job = jobs->all; job != jobs->all + jobs->count; job++) {
+        /* It may have run with more parts than it has now. */
+        for (unsigned part = LX_MOST_PARTS; status == LX_OK && job->is_wanted && part-- > 0;) {
+            status = reset_part(job, part, error);
+        }
+        lx_job_release(job);
+    }
+    return status;
+}

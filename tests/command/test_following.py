@@ -1,0 +1,166 @@
+"""Following files: growth, rotation, truncation and restarts."""
+
+import gzip
+import os
+import resource
+import shutil
+import subprocess
+
+from harness import LX
+from job_harness import JobTest, numbered
+
+
+class FollowingTest(JobTest):
+    def follow(self, source, **more):
+        self.define({"source": source, "targets": {"t": "out"}} | more)
+
+    def rename(self, old, new):
+        os.rename(self.folder / old, self.folder / new)
+
+    def compress(self, name):
+        self.write(name + ".gz", gzip.compress((self.folder / name).read_bytes()))
+        os.remove(self.folder / name)
+
+    def test_half_a_line_waits_for_the_rest_across_a_restart(self):
+        self.follow("a.log")
+        self.write("a.log", '{"n":1}\n{"n":2')
+        process = self.start_jobs()
+        self.wait_for("out", [1])
+        self.stop(process)
+        self.append("a.log", "2")
+        process = self.start_jobs()
+        self.append("a.log", "2}\n{oops\n")
+        self.wait_until(lambda: self.status()["failed"], 1)
+        self.stop(process, status=1)
+        self.assertEqual(self.numbers("out"), [1, 222])
+        (failure,) = self.events("data/jobs/a/1/failed.ndjson")
+        self.assertEqual((os.path.basename(failure["input"]), failure["line"]), ("a.log", 3))
+
+    def test_a_multiline_tail_is_delivered_on_silence_and_on_sigterm(self):
+        self.write("a.log", "ERROR x\n  at f\n")
+        process = self.start("run", "-e", "", "--follow", "a.log", "--multiline", "ERROR", "-o", "out")
+        self.wait_until(lambda: self.events("out"), [{"content": "ERROR x\n  at f"}])
+        self.append("a.log", "ERROR y\n  at g\n")
+        self.stop(process)
+        self.assertEqual(self.events("out")[1:], [{"content": "ERROR y\n  at g"}])
+
+    def test_rotation_while_running(self):
+        for pattern in ("a.log", "a.log*"):
+            with self.subTest(pattern):
+                self.setUp()
+                self.write("a.log", numbered([0]))
+                process = self.start("run", "-e", "", "--follow", pattern, "-o", "out")
+                self.wait_for("out", [0])
+                self.append("a.log", numbered([1]))
+                self.rename("a.log", "a.log.1")
+                self.write("a.log", numbered([2]))
+                self.wait_for("out", range(3))
+                self.append("a.log.1", numbered([3]))
+                self.compress("a.log.1")
+                self.wait_for("out", range(4))
+                self.append("a.log", numbered([4]))
+                shutil.copy(self.folder / "a.log", self.folder / "a.log.2")
+                self.write("a.log", numbered(range(5, 9)))
+                self.wait_until(lambda: sorted(self.numbers("out")), list(range(9)))
+                self.stop(process)
+                self.assertEqual(sorted(self.numbers("out")), list(range(9)))
+
+    def test_rotation_while_stopped(self):
+        for pattern in ("a.log", "a.log*"):
+            with self.subTest(pattern):
+                self.setUp()
+                self.follow(pattern, follow=False)
+                self.write("a.log", numbered(range(300)))
+                self.run_jobs()
+                self.append("a.log", numbered([300]))
+                self.rename("a.log", "a.log.2")
+                self.write("a.log.1", numbered([301]))
+                self.write("a.log", numbered([302]))
+                self.compress("a.log.2")
+                self.run_jobs()
+                self.assertEqual(self.numbers("out"), list(range(303)))
+                self.rename("a.log.2.gz", "a.log.3.gz")
+                self.compress("a.log.1")
+                self.append("a.log", numbered([303]))
+                self.rename("a.log", "elsewhere")
+                self.run_jobs()
+                self.run_jobs()
+                self.assertEqual(self.numbers("out"), list(range(304)))
+
+    def test_other_content_at_the_path_is_read_from_the_start(self):
+        self.follow("a.log", follow=False)
+        expected = []
+        for numbers in (range(100), [0, *range(100, 400)], [7]):
+            self.write("a.log", numbered(numbers))
+            self.run_jobs()
+            expected += numbers
+            self.assertEqual(self.numbers("out"), expected)
+
+    def test_files_with_the_same_first_line_are_different_files(self):
+        self.follow("*.log", follow=False)
+        for name in ("a.log", "a-2.log", "b.log"):
+            self.write(name, numbered([1]))
+            self.run_jobs()
+        os.remove(self.folder / "a.log")
+        self.write("a-3.log", numbered([1, 2]) + b'{"n":3}')
+        self.run_jobs()
+        self.assertEqual(self.numbers("out"), [1, 1, 1, 1, 2, 3])
+
+    def test_new_files_and_folders_and_links(self):
+        self.write("real", "")
+        self.follow(["logs/*/*.log", "link"])
+        os.symlink("real", self.folder / "link")
+        process = self.start_jobs()
+        self.append("real", numbered([0]))
+        self.wait_for("out", [0])
+        for number in (1, 2):
+            (self.folder / f"logs/{number}").mkdir(parents=True)
+            self.write(f"logs/{number}/a.log", numbered([number]))
+            self.wait_for("out", range(number + 1))
+        self.stop(process)
+
+    def test_each_format_resumes(self):
+        cases = {
+            "csv": ({"uri": "a.csv"}, b"\xef\xbb\xbfn;m\r\n1;x\r\n", b"2;y\r\n", ["1", "2"]),
+            "json": ({"uri": "a.json"}, b'{\n "n": 1\n}\n', b'{\n "n": 2\n}\n', [1, 2]),
+            "gz": ({"uri": "a.gz"}, gzip.compress(numbered([1])), gzip.compress(numbered([2])), [1, 2]),
+            "gbk": (
+                {"uri": "a.gbk", "encoding": "gbk"},
+                '{"n":"日"}\n'.encode("gbk"),
+                numbered([2]),
+                ["日", 2],
+            ),
+        }
+        self.define(
+            *({"name": name, "source": case[0], "targets": {"t": name}} for name, case in cases.items())
+        )
+        for step in (1, 2):
+            for case in cases.values():
+                self.append(case[0]["uri"], case[step])
+            process = self.start_jobs()
+            for name, case in cases.items():
+                self.wait_for(name, case[3][:step])
+            self.stop(process)
+
+    def test_an_oversized_line_fails_once(self):
+        self.follow("a.log", follow=False)
+        self.write("a.log", numbered([1]) + b"x" * (9 << 20) + b"\n" + numbered([2]))
+        self.run_jobs(status=1)
+        self.append("a.log", "{oops\n")
+        self.run_jobs(status=1)
+        self.assertEqual(self.numbers("out"), [1, 2])
+        self.assertEqual([each["line"] for each in self.events("data/jobs/a/1/failed.ndjson")], [2, 4])
+
+    def test_more_files_than_descriptors(self):
+        self.follow("*.log", follow=False)
+        for number in range(300):
+            self.write(f"{number}.log", numbered([number]))
+        subprocess.run(
+            [LX, "job", "run", "-q", "jobs.yaml"],
+            cwd=self.folder,
+            env=os.environ | self.env,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100)),
+            check=True,
+            timeout=300,
+        )
+        self.assertEqual(sorted(self.numbers("out")), list(range(300)))

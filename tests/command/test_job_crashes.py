@@ -1,0 +1,80 @@
+"""Exactly once across kill -9. LX_KILLS sets how many kills there are."""
+
+import gzip
+import os
+import random
+import threading
+import time
+
+from harness import events_of
+from job_harness import JobTest, numbered
+
+# Where an event goes is random, so running a commit again would not give the same commit.
+RULE = """
+e_set("roll", str_uuid())
+e_if(e_match("roll", "0.*"), e_set("bad", ct_int("x")))
+e_if(e_match("roll", "[1-5].*"), e_output("second"))
+e_if(e_match("roll", "[67].*"), e_output(project="p", logstore="named"))
+e_if(e_match("roll", "[89].*"), e_output("file"))
+e_if(e_match("roll", "a.*"), e_output("packed"))
+"""
+STORES = ["store://p/first", "store://p/second", "store://p/named"]
+
+
+class CrashTest(JobTest):
+    def produce(self, done):
+        """Feeds a Logstore and a file, which it rotates."""
+        generation = 0
+        while not done.is_set():
+            self.put("store://p/in", numbered(range(self.count, self.count + 500)))
+            self.append("in.log", numbered(range(self.count + 500, self.count + 1000)))
+            self.count += 1000
+            if self.count % 20000 == 0:
+                generation += 1
+                os.rename(self.folder / "in.log", self.folder / f"in.log.{generation}")
+
+    def delivered(self, name):
+        packed = events_of(gzip.decompress((self.folder / f"{name}.gz").read_bytes()))
+        failed = [
+            events_of(each["original"])[0] for each in self.events_in(f"data/jobs/{name}/1/failed.ndjson")
+        ]
+        return [event["n"] for event in packed + failed + self.events_in(name)]
+
+    def test_no_event_is_lost_or_repeated(self):
+        self.create("store://p/in", *STORES)
+        self.write("rule.lx", RULE)
+        self.write("in.log", "")
+        jobs = [
+            {
+                "name": name,
+                "source": source,
+                "rule": "rule.lx",
+                "targets": {"first": STORES[0], "second": STORES[1], "file": name, "packed": f"{name}.gz"},
+            }
+            for name, source in (("a", "store://p/in"), ("b", "in.log"))
+        ]
+        self.define(*(job | {"follow": False} for job in jobs))
+        self.run_jobs()
+        self.define(*jobs)
+        self.count, done = 0, threading.Event()
+        producer = threading.Thread(target=self.produce, args=[done])
+        producer.start()
+        self.addCleanup(producer.join)
+        self.addCleanup(done.set)
+        dice = random.Random(6)
+        for _ in range(int(os.environ.get("LX_KILLS", "15"))):
+            process = self.start_jobs("--threads", dice.choice([1, 3]))
+            time.sleep(dice.uniform(0, 0.15))
+            process.kill()
+            errors = process.communicate()[1]
+            self.assertEqual(process.returncode, -9, errors)
+        done.set()
+        producer.join()
+        self.put("store://p/in", numbered(range(self.count, self.count + 1000)))
+        self.define(*(job | {"follow": False} for job in jobs))
+        self.run_jobs(status=1)
+        numbers = (
+            self.delivered("a") + self.delivered("b") + [n for store in STORES for n in self.numbers(store)]
+        )
+        self.assertEqual((len(numbers), len(set(numbers))), (self.count + 1000,) * 2)
+        self.assertEqual(self.status("a")["read"] + self.status("b")["read"], len(numbers))
