@@ -6,6 +6,10 @@ target_link_libraries(lx_builtins_bench PRIVATE lx_static)
 add_executable(lx_library_bench library.c)
 target_link_libraries(lx_library_bench PRIVATE lx_shared lx_flags)
 
+# The timer of batches while their table is being replaced.
+add_executable(lx_refresh_bench refresh.c)
+target_link_libraries(lx_refresh_bench PRIVATE lx_static)
+
 # The embedding example, so that it is compiled and linted with the rest.
 add_executable(lx_embed_example ../docs/examples/embed.c)
 target_link_libraries(lx_embed_example PRIVATE lx_shared lx_flags)

@@ -35,10 +35,9 @@ typedef struct lx_resource {
     const char *name; /* for messages; NULL if it may be secret */
     double interval;  /* seconds between refreshes; 0 for none */
     lx_back_off back_off;
-    /* The rule uses what the last fetch found. Until then, and after any failure, a fetch must give content.
-     */
+    /* The rule uses what the last fetch found. If not, no ETag or file time may stand in for the content. */
     bool is_current;
-    uint64_t digest; /* see lx_resource_is_news */
+    uint64_t digest, earlier_digest; /* see lx_resource_is_news */
 } lx_resource;
 
 /* The first loader for the function that accepts the call loads it. */

@@ -5,6 +5,7 @@
  * until the last worker has left it, so that no worker pays for freeing a table. */
 #include "runtime/resources/refresher.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
@@ -109,6 +110,8 @@ static bool sweep(lx_refresher *refresher) {
     }
     refresher->retired.length = kept * sizeof(lx_binding *);
     pthread_mutex_unlock(&refresher->lock);
+    /* Otherwise malloc keeps the pages of several old tables. */
+    if (kept < count) malloc_trim(0);
     return kept > 0;
 }
 
@@ -171,8 +174,7 @@ static lx_status refresh(watch *self, lx_error *error) {
         status = LX_OK; /* The arguments changed meanwhile, and the rule has the content for the new ones. */
     } else if (status == LX_OK && content.type != LX_NONE && !refresher->instance->world.stop.is_raised) {
         status = adopt(self, error);
-        resource->is_current = status == LX_OK;
-        if (status != LX_OK && resource->name != NULL) lx_error_add_context(error, "%s", resource->name);
+        if (status != LX_OK) lx_resource_reject(resource, error);
     }
     arena = self->fetched;
     self->fetched = NULL;

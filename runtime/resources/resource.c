@@ -65,10 +65,17 @@ lx_status lx_resource_open(lx_world *world, const lx_resource_request *request, 
 
 lx_status lx_resource_fetch(lx_resource *resource, lx_arena *arena, lx_value *content, lx_error *error) {
     *content = lx_none();
+    resource->earlier_digest = resource->digest;
     lx_status status = resource->loader->fetch(resource, arena, content, error);
-    resource->is_current = status == LX_OK;
-    if (status != LX_OK && resource->name != NULL) lx_error_add_context(error, "%s", resource->name);
+    resource->is_current = true;
+    if (status != LX_OK) lx_resource_reject(resource, error);
     return status;
+}
+
+void lx_resource_reject(lx_resource *resource, lx_error *error) {
+    resource->is_current = false;
+    resource->digest = resource->earlier_digest;
+    if (resource->name != NULL) lx_error_add_context(error, "%s", resource->name);
 }
 
 void lx_resource_close(lx_resource *resource) {
@@ -106,7 +113,7 @@ bool lx_resource_may_show(const lx_resource *resource, size_t argument) {
 }
 
 bool lx_resource_is_news(lx_resource *resource, uint64_t digest) {
-    bool is_news = !resource->is_current || digest != resource->digest;
+    bool is_news = digest != resource->digest;
     resource->digest = digest;
     return is_news;
 }

@@ -10,6 +10,8 @@ lx_status lx_resource_open(lx_world *world, const lx_resource_request *request, 
                            lx_error *error);
 /* The loader's `fetch`, with the resource's name before any message. */
 lx_status lx_resource_fetch(lx_resource *resource, lx_arena *arena, lx_value *content, lx_error *error);
+/* The same for a later failure: the rule keeps the copy from before the last fetch. */
+void lx_resource_reject(lx_resource *resource, lx_error *error);
 void lx_resource_close(lx_resource *resource);
 
 /* Sets the interval and the back-off from three numbers of seconds. */

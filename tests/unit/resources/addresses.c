@@ -1,0 +1,69 @@
+/* Endpoints, OSS URLs and regions, and back-off. */
+#include <criterion/criterion.h>
+
+#include "runtime/http/back_off.h"
+#include "runtime/resources/oss.h"
+
+static void expect_url(const char *endpoint, bool is_custom_domain, const char *expected) {
+    lx_http_endpoint parts;
+    lx_buffer url = {0};
+    cr_assert_eq(lx_http_endpoint_parse(lx_text_of(endpoint), &parts, &(lx_error){0}), LX_OK, "%s", endpoint);
+    lx_oss_add_url(&url, &parts, is_custom_domain,
+                   &(lx_oss_object){.bucket = LX_LITERAL("b"), .key = LX_LITERAL("d/a +é")});
+    cr_expect_str_eq(url.bytes, expected);
+    lx_buffer_free(&url);
+}
+
+Test(addresses, the_bucket_goes_in_the_host_unless_that_is_an_address) {
+    expect_url("oss-cn-hangzhou.aliyuncs.com", false,
+               "https://b.oss-cn-hangzhou.aliyuncs.com/d/a%20%2B%C3%A9");
+    expect_url("HTTP://example.com:81/", false, "http://b.example.com:81/d/a%20%2B%C3%A9");
+    expect_url("https://example.com", true, "https://example.com/d/a%20%2B%C3%A9");
+    expect_url("http://127.0.0.1:9", false, "http://127.0.0.1:9/b/d/a%20%2B%C3%A9");
+    expect_url("[::1]", false, "https://[::1]/b/d/a%20%2B%C3%A9");
+    expect_url("localhost:9", false, "https://localhost:9/b/d/a%20%2B%C3%A9");
+}
+
+Test(addresses, an_endpoint_is_only_a_host_and_a_port) {
+    const char *wrong[] = {"",    "https://", "ftp://a", "a/b", "me:pw@a", "a:", "a:x",
+                           "a?b", "a#b",      "a b",     "[",   "[]",      ":80"};
+    for (size_t index = 0; index < LX_COUNT(wrong); index++) {
+        cr_expect_eq(lx_http_endpoint_parse(lx_text_of(wrong[index]), &(lx_http_endpoint){0}, &(lx_error){0}),
+                     LX_INVALID, "%s", wrong[index]);
+    }
+}
+
+Test(addresses, regions) {
+    const char *cases[][2] = {{"oss-cn-hangzhou.aliyuncs.com", "cn-hangzhou"},
+                              {"oss-eu-west-1-internal.aliyuncs.com", "eu-west-1"},
+                              {"oss-accelerate-overseas.aliyuncs.com", ""},
+                              {"oss-a.b.aliyuncs.com", ""},
+                              {"oss-.aliyuncs.com", ""},
+                              {"oss-cn.example.com", ""}};
+    for (size_t index = 0; index < LX_COUNT(cases); index++) {
+        cr_expect(lx_text_is(lx_oss_region_of(lx_text_of(cases[index][0])), cases[index][1]), "%s",
+                  cases[index][0]);
+    }
+}
+
+Test(addresses, every_byte_survives_escaping) {
+    char bytes[256];
+    for (size_t index = 0; index < sizeof bytes; index++) bytes[index] = (char)index;
+    lx_buffer escaped = {0}, plain = {0};
+    lx_url_add_escaped(&escaped, (lx_text){bytes, sizeof bytes});
+    cr_expect(lx_is_plain_name(lx_buffer_text(&escaped), "%-_.~"));
+    lx_url_add_unescaped(&plain, lx_buffer_text(&escaped));
+    cr_expect(lx_text_equal(lx_buffer_text(&plain), (lx_text){bytes, sizeof bytes}));
+    lx_buffer_free(&escaped);
+    lx_buffer_free(&plain);
+}
+
+Test(addresses, dates_and_waits) {
+    lx_signing_time time = lx_signing_time_at(951868799);
+    cr_expect_str_eq(time.compact, "20000229T235959Z");
+    cr_expect_str_eq(time.http, "Tue, 29 Feb 2000 23:59:59 GMT");
+    lx_back_off back_off = {.first = 1, .longest = 5};
+    const int waits[] = {1, 2, 4, 5, 5};
+    for (size_t index = 0; index < LX_COUNT(waits); index++)
+        cr_expect_eq((int)lx_back_off_next(&back_off), waits[index]);
+}
