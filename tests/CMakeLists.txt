@@ -18,7 +18,7 @@ endforeach()
 # The allocation tests stand between lx and the C library, with arenas that hide no allocation.
 target_sources(test_allocation PRIVATE ${PROJECT_SOURCE_DIR}/grammar/base/arena.c)
 target_compile_definitions(test_allocation PRIVATE LX_ARENA_WITHOUT_SPARE_ROOM)
-foreach(function malloc calloc realloc strdup strndup free mmap munmap fsync fdatasync)
+foreach(function malloc calloc realloc strdup strndup free mmap munmap)
     target_link_options(test_allocation PRIVATE LINKER:--wrap=${function})
 endforeach()
 

@@ -99,16 +99,6 @@ WRAP(int, munmap, (void *address, size_t size)) {
     return real_munmap(forget(address), size);
 }
 
-/* Thousands of commits would otherwise wait for the disk. */
-WRAP(int, fsync, (int descriptor)) {
-    (void)descriptor;
-    return 0;
-}
-
-WRAP(int, fdatasync, (int descriptor)) {
-    return wrap_fsync(descriptor);
-}
-
 static void set_counting(bool is_counting) {
     pthread_mutex_lock(&state.lock);
     state.is_counting = is_counting;

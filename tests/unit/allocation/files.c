@@ -1,4 +1,4 @@
-/* Running out of memory while saving and loading a program, and in pipelines over files and Logstores. */
+/* Running out of memory while saving and loading a program, and in pipelines, Logstores and jobs. */
 #include <criterion/criterion.h>
 #include <ftw.h>
 #include <stdio.h>
@@ -6,10 +6,12 @@
 #include <unistd.h>
 
 #include "runtime/files/io.h"
+#include "runtime/lx_jobs.h"
 #include "runtime/lx_store.h"
 #include "tests/unit/allocation/allocator.h"
 
-static char folder[] = "/tmp/lx-allocation-XXXXXX";
+/* In memory, since thousands of commits would wait for a disk. */
+static char folder[] = "/dev/shm/lx-allocation-XXXXXX";
 static const lx_environment environment = {.data_directory = "out/data"};
 
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
@@ -178,4 +180,48 @@ static lx_status index_and_query(const void *subject, lx_error *error) {
 Test(files, an_index_is_whole_or_unused) {
     cr_assert_eq(mkdir("out", 0777), 0);
     refuse_each_allocation("indexing and querying", index_and_query, NULL, false);
+}
+
+static lx_status run_jobs(lx_error *error) {
+    lx_jobs *jobs = NULL;
+    lx_status status = lx_jobs_load(
+        "jobs.yaml", &(lx_jobs_options){.environment = &environment, .threads = 1}, &jobs, error);
+    if (status == LX_OK) status = lx_jobs_run(jobs, error);
+    lx_jobs_free(jobs);
+    return status;
+}
+
+/* Wherever the first run stopped, a second must leave each event in each target once. */
+static lx_status run_and_resume(const void *subject, lx_error *error) {
+    (void)subject;
+    remove_tree("out");
+    cr_assert_eq(mkdir("out", 0777), 0);
+    cr_assert_eq(lx_store_create(&environment, "web/access", 1, 0, error), LX_OK, "%s", error->message);
+    allow_refusals();
+    lx_status status = run_jobs(error);
+    end_refusals();
+    lx_error later = {0};
+    cr_assert_leq(run_jobs(&later), LX_FAILED, "%s", later.message);
+    lx_store_search search = {.period = LX_ALL_TIME, .limit = UINT64_MAX};
+    uint64_t count = 0;
+    cr_assert_eq(lx_store_query(&environment, "web/access", &search, &count, &later), LX_OK);
+    cr_assert_eq(count, 1);
+    lx_buffer events = {0};
+    cr_assert(lx_read_file("out/events.ndjson", &events, NULL));
+    cr_assert(lx_text_is(lx_buffer_text(&events),
+                         "{\"id\":1,\"__time__\":5,\"name\":\"one\",\"number\":\"1\"}\n"
+                         "{\"__time__\":6,\"id\":2,\"name\":\"t\\\"wo\",\"number\":\"2\"}\n"),
+              "%.*s", LX_PRINT(lx_buffer_text(&events)));
+    lx_buffer_free(&events);
+    return status;
+}
+
+Test(files, a_job_goes_on_from_where_it_stopped) {
+    write_file("jobs.yaml", "jobs:\n"
+                            "  - name: copy\n"
+                            "    source: in.ndjson\n"
+                            "    rule: rule.lx\n"
+                            "    follow: false\n"
+                            "    targets: {first: out/events.ndjson, second: 'store://web/access'}\n");
+    refuse_each_allocation("a job", run_and_resume, NULL, false);
 }
