@@ -4,10 +4,10 @@
  * The table, whose columns are id, account, nickname and region, alternates with its twin in capitals. The
  * rule looks each event up twice, so one that saw both tables has cells in both cases. */
 #include <ctype.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "runtime/files/io.h"
@@ -30,8 +30,7 @@ static struct {
 
 /* The longest times of some batches, in seconds. */
 typedef struct longest {
-    double wall, processor;
-    long sleeps; /* in all */
+    double wall, own; /* `own` leaves out waiting for a core that another thread or program has */
 } longest;
 
 static void require(bool condition, const char *what) {
@@ -40,21 +39,24 @@ static void require(bool condition, const char *what) {
     exit(1);
 }
 
+static double second_figure_of(const char *path) {
+    char figures[128] = "";
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    require(descriptor >= 0 && read(descriptor, figures, sizeof figures - 1) > 0, path);
+    close(descriptor);
+    return strtod(figures + strcspn(figures, " "), NULL);
+}
+
 static double resident_megabytes(void) {
-    lx_buffer figures = {0};
-    require(lx_read_file("/proc/self/statm", &figures, NULL), "cannot read /proc/self/statm");
-    lx_buffer_add_byte(&figures, '\0');
-    double pages = strtod(figures.bytes + strcspn(figures.bytes, " "), NULL);
-    lx_buffer_free(&figures);
-    return pages * (double)sysconf(_SC_PAGESIZE) / 1e6;
+    return second_figure_of("/proc/self/statm") * (double)sysconf(_SC_PAGESIZE) / 1e6;
 }
 
 static longest read_clocks(void) {
-    struct rusage usage;
-    struct timespec used;
-    getrusage(RUSAGE_THREAD, &usage);
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (longest){lx_steady_seconds(), (double)used.tv_sec + (double)used.tv_nsec / 1e9, usage.ru_nvcsw};
+    for (;;) {
+        double queued = second_figure_of("/proc/thread-self/schedstat"), now = lx_steady_seconds();
+        if (queued == second_figure_of("/proc/thread-self/schedstat"))
+            return (longest){now, now - queued / 1e9};
+    }
 }
 
 static void check_event(void *self, lx_text target, lx_event event) {
@@ -114,8 +116,7 @@ static void run_load(lx_context *context, lx_context **idle, lx_text events, dou
         require(lx_context_push_ndjson(context, batch) == LX_OK, "a batch failed");
         longest after = read_clocks(), *kind = &times[seen.swaps != swaps];
         *kind = (longest){LX_MAX(kind->wall, after.wall - before.wall),
-                          LX_MAX(kind->processor, after.processor - before.processor),
-                          kind->sleeps + after.sleeps - before.sleeps};
+                          LX_MAX(kind->own, after.own - before.own)};
         if (seen.swaps != swaps) {
             /* Each idle context last worked on a different copy. */
             require(lx_context_push_ndjson(idle[swaps % IDLE_CONTEXTS], batch) == LX_OK, "a batch failed");
@@ -128,9 +129,8 @@ static void run_load(lx_context *context, lx_context **idle, lx_text events, dou
     printf("\n%llu events, %llu swaps, %llu events saw both tables\n", (unsigned long long)seen.events,
            (unsigned long long)seen.swaps, (unsigned long long)seen.mixed);
     for (int kind = 1; kind >= 0; kind--) {
-        printf("longest batch %s a swap: %.2f ms, %.2f ms of processor; they slept %ld times\n",
-               kind == 1 ? "with" : "without", times[kind].wall * 1e3, times[kind].processor * 1e3,
-               times[kind].sleeps);
+        printf("longest batch %s a swap: %.2f ms, or %.2f ms without waiting for a core\n",
+               kind == 1 ? "with" : "without", times[kind].wall * 1e3, times[kind].own * 1e3);
     }
 }
 

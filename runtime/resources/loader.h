@@ -57,6 +57,8 @@ extern const lx_loader lx_local_file_loader, lx_url_loader, lx_s3_loader, lx_oss
 void lx_world_init(lx_world *world, const lx_environment *environment);
 void lx_world_free(lx_world *world);
 lx_status lx_world_note_file(lx_world *world, lx_file_identity file);
+/* For a file that another has replaced, whose number may come to mean any new file. */
+void lx_world_forget_file(lx_world *world, lx_file_identity file);
 bool lx_world_has_read(lx_world *world, lx_file_identity file);
 /* Passes a warning to the environment's `notify`. */
 LX_PRINTF(2) void lx_notify(const lx_environment *environment, const char *format, ...);

@@ -92,8 +92,11 @@ static lx_status fetch(lx_resource *resource, lx_arena *arena, lx_value *content
     int descriptor = open(file->path, O_RDONLY | O_CLOEXEC | (resource->interval > 0 ? O_NONBLOCK : 0));
     if (descriptor < 0) return lx_fail_errno(error, "cannot be read");
     lx_buffer bytes = {0};
+    lx_file_identity earlier = lx_identity_of(&file->facts);
     lx_status status = read_settled(resource, descriptor, &bytes, error);
     close(descriptor);
+    if (!lx_is_same_file(earlier, lx_identity_of(&file->facts)))
+        lx_world_forget_file(resource->world, earlier);
     if (status == LX_OK &&
         (resource->interval == 0 || lx_resource_is_news(resource, lx_hash(lx_buffer_text(&bytes))))) {
         status = lx_content_decode(&bytes, resource->arguments + LX_FILE_OPTIONS, arena, content, error);

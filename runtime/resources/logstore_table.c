@@ -2,7 +2,7 @@
 #include "runtime/http/url.h"
 #include "runtime/pipeline/connector.h"
 #include "runtime/resources/rows.h"
-#include "runtime/store/connector.h"
+#include "runtime/store/store.h"
 
 enum {
     ENDPOINT,
@@ -30,10 +30,8 @@ typedef struct logstore_table {
     lx_endpoint endpoint;
     lx_pair settings[MOST_SETTINGS];
     lx_period received;
-    /* Where the next poll starts; with neither, it reads everything again. */
-    lx_buffer position;       /* as a source saved it */
-    uint64_t start, identity; /* in the embedded Logstore that has this identity */
-    uint64_t stream;          /* that rows came from, plus 1 */
+    lx_buffer position; /* where the next poll starts; if empty, it reads everything again */
+    uint64_t stream;    /* that the rows came from, plus 1 */
 } logstore_table;
 
 static void release(void *self) {
@@ -76,6 +74,7 @@ static lx_status locate(lx_resource *resource, logstore_table *table, lx_error *
     table->endpoint.uri = lx_resource_print(resource, "%s://%s/%s", table->is_embedded ? "store" : "sls",
                                             project.bytes, logstore.bytes);
     table->endpoint.settings = table->settings;
+    table->endpoint.received = &table->received;
     if (table->endpoint.uri == NULL) return LX_OUT_OF_MEMORY;
     if (table->is_embedded) return LX_OK;
     lx_link_settings link;
@@ -87,7 +86,6 @@ static lx_status locate(lx_resource *resource, logstore_table *table, lx_error *
     add_setting(table, "security_token", lx_resource_setting(resource, "sls", project, "security_token"));
     add_setting(table, "region", lx_resource_setting(resource, "sls", project, "region"));
     add_setting(table, "ca_file", lx_text_of(link.ca_file == NULL ? "" : link.ca_file));
-    table->endpoint.received = &table->received;
     return LX_OK;
 }
 
@@ -114,7 +112,7 @@ static lx_status open_table(lx_resource *resource, lx_error *error) {
 
 static void start_over(logstore_table *table) {
     lx_buffer_free(&table->position);
-    table->start = table->stream = 0;
+    table->stream = 0;
     lx_rows_clear(table->rows);
 }
 
@@ -123,32 +121,26 @@ static lx_status fail_shards(lx_error *error) {
                    "with primary_keys the Logstore must have one shard, so that its logs have one order");
 }
 
-static lx_status open_embedded(lx_resource *resource, logstore_table *table, lx_source **source,
-                               lx_error *error) {
+/* The shards of an embedded Logstore are one stream, so reading would not show them. */
+static lx_status check_shards(const lx_environment *environment, const char *uri, lx_error *error) {
     lx_store *store = NULL;
-    lx_status status =
-        lx_store_open(&resource->world->environment, lx_text_of(table->endpoint.uri), &store, error);
+    lx_status status = lx_store_open(environment, lx_text_of(uri), &store, error);
     if (status != LX_OK) return status;
-    if (lx_rows_have_keys(table->rows) && lx_store_shard_count(store) > 1) {
-        lx_store_close(store);
-        return fail_shards(error);
-    }
-    if (table->start == 0 || table->identity != lx_store_identity(store)) start_over(table);
-    table->identity = lx_store_identity(store);
-    lx_reading reading = LX_READ_ALL;
-    reading.received = table->received;
-    reading.start = table->start;
-    status = lx_store_source_new(store, &reading, source, error);
-    /* What follows the position may have expired, and then it would fail for ever. */
-    if (status != LX_OK) table->start = 0;
-    return status;
+    uint32_t count = lx_store_shard_count(store);
+    lx_store_close(store);
+    return count > 1 ? fail_shards(error) : LX_OK;
 }
 
-static lx_status open_remote(lx_resource *resource, logstore_table *table, lx_source **source,
+static lx_status open_source(const lx_environment *environment, logstore_table *table, lx_source **source,
                              lx_error *error) {
     if (table->position.length == 0 || table->position.failed) start_over(table);
     table->endpoint.position = lx_buffer_text(&table->position);
-    return lx_source_open(&table->endpoint, &resource->world->environment, source, error);
+    bool must_check = table->is_embedded && table->position.length == 0 && lx_rows_have_keys(table->rows);
+    lx_status status = must_check ? check_shards(environment, table->endpoint.uri, error) : LX_OK;
+    if (status == LX_OK) status = lx_source_open(&table->endpoint, environment, source, error);
+    /* With no network to blame, the Logstore was made anew or expired past the position: a lasting fault. */
+    if (status != LX_OK && table->is_embedded) start_over(table);
+    return status;
 }
 
 static lx_status take_chunk(logstore_table *table, lx_source *source, lx_chunk *chunk, lx_error *error) {
@@ -181,12 +173,11 @@ static lx_status read_to_end(lx_resource *resource, logstore_table *table, lx_so
             is_torn = status != LX_OK;
         }
         if (status != LX_OK) break;
-        if (table->is_embedded) table->start = chunk.span.end;
         if (source->methods->advance != NULL)
             source->methods->advance(source, chunk.span, chunk.bookmark.place);
     }
     lx_buffer position = {0};
-    if (!table->is_embedded && source->methods->save != NULL) source->methods->save(source, &position);
+    if (source->methods->save != NULL) source->methods->save(source, &position);
     lx_scratch_free(&chunk.scratch);
     lx_buffer_free(&chunk.bytes);
     source->methods->close(source);
@@ -200,7 +191,7 @@ static lx_status read_to_end(lx_resource *resource, logstore_table *table, lx_so
 static lx_status fetch(lx_resource *resource, lx_arena *arena, lx_value *content, lx_error *error) {
     logstore_table *table = resource->state;
     lx_source *source = NULL;
-    lx_status status = (table->is_embedded ? open_embedded : open_remote)(resource, table, &source, error);
+    lx_status status = open_source(&resource->world->environment, table, &source, error);
     if (status == LX_OK) status = read_to_end(resource, table, source, error);
     return status == LX_OK ? lx_rows_publish(table->rows, arena, content, error) : status;
 }

@@ -96,6 +96,17 @@ lx_status lx_world_note_file(lx_world *world, lx_file_identity file) {
     return status;
 }
 
+void lx_world_forget_file(lx_world *world, lx_file_identity file) {
+    pthread_mutex_lock(&world->lock);
+    lx_file_identity *files = LX_ITEMS(world->files, lx_file_identity);
+    for (size_t index = LX_ITEM_COUNT(world->files, lx_file_identity); index-- > 0;) {
+        if (!lx_is_same_file(file, files[index])) continue;
+        world->files.length -= sizeof file;
+        files[index] = files[LX_ITEM_COUNT(world->files, lx_file_identity)];
+    }
+    pthread_mutex_unlock(&world->lock);
+}
+
 void lx_notify(const lx_environment *environment, const char *format, ...) {
     if (environment->notify == NULL) return;
     char warning[2048];
