@@ -136,7 +136,7 @@ typedef struct lx_endpoint {
     bool follows; /* an input waits for more at its present end, unless it has passed the end of `received` */
     /* Of an input: only what was received in this period, either end of which may be that of LX_ALL_TIME. */
     const lx_period *received;
-    /* Set by jobs, on inputs and outputs: the job's name, which is also the default consumer group. */
+    /* Set by jobs, on inputs and outputs: the job's name, which is also Kafka's default consumer group. */
     const char *job;
     lx_text position; /* of a job's input: what its `save` gave at the last commit; empty at first */
 } lx_endpoint;

@@ -21,3 +21,4 @@ endfunction()
 
 lx_service(LX_WITH_MYSQL mysql "Read tables from MySQL and MariaDB (libmariadb)" libmariadb)
 lx_service(LX_WITH_LISTENER http "Listen for HTTP, as --metrics does (libmicrohttpd)" libmicrohttpd)
+lx_service(LX_WITH_SLS sls "Read and write sls://")

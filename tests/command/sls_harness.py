@@ -1,0 +1,35 @@
+"""What the tests of lx serve and sls:// share: a running server, and no keys but their own."""
+
+import os
+from unittest import mock
+
+from job_harness import JobTest
+from sls_protocol import Client
+
+
+class ServiceTest(JobTest):
+    def setUp(self):
+        super().setUp()
+        kept = {k: v for k, v in os.environ.items() if not k.startswith(("LX_", "ALIBABA_CLOUD_"))}
+        self.enterContext(mock.patch.dict(os.environ, kept, clear=True))
+
+    def serve(self, *options, port=0, env=None):
+        """Starts lx serve as `self.server`, and gives a client of it."""
+        with open(self.folder / "server.log", "ab") as errors:
+            self.server = self.start("serve", "--listen", port, *options, stderr=errors, env=env)
+        self.addCleanup(self.check_server, self.server)
+        line = self.server.stdout.readline().decode()
+        self.assertRegex(line, r"^listening on https?://127\.0\.0\.1:\d+\n", self.server_log())
+        self.port = int(line.rpartition(":")[2])
+        return Client(self.port)
+
+    def server_log(self):
+        return (self.folder / "server.log").read_text()
+
+    def check_server(self, server):
+        if server.returncode is None:
+            server.terminate()
+            self.assertEqual(server.wait(120), 0, self.server_log())
+
+    def stored(self, name="web/logs"):
+        return self.events(f"store://{name}")

@@ -1,0 +1,122 @@
+"""A stand-in for SLS on 127.0.0.1, for what lx serve never does: split, merge, throttle and fail."""
+
+import hashlib
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+import sls_protocol as protocol
+
+KEY = ("mock-id", "mock-secret")
+
+
+@dataclass
+class Shard:
+    first: str
+    end: str
+    created: int = 0
+    is_read_only: bool = False
+    groups: list = field(default_factory=list)  # (receive time, wire)
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):  # noqa: N802 (the base class names it)
+        url = urlsplit(self.path)
+        query = dict(parse_qsl(url.query, keep_blank_values=True))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        body = self.rfile.read(int(headers.get("content-length", 0)))
+        status, answer, extra = self.server.answer(self.command, url.path, query, headers, body)
+        answer = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
+        self.send_response(status)
+        for name, value in (extra | {"content-length": len(answer)}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(answer)
+
+    do_POST = do_GET  # noqa: N815 (likewise)
+
+
+class MockService(ThreadingHTTPServer):
+    """`refuse(operation, request)` may give (status, code) in place of an answer, or wait."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.shards = {0: Shard("0", "f")}
+        self.puts = []
+        self.refuse = lambda operation, request: None
+        self.endpoint = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def handle_error(self, *_):
+        """A client that is stopped hangs up."""
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def is_signed(self, method, path, query, headers, body):
+        is_v4 = "x-log-content-sha256" in headers
+        if is_v4:
+            is_whole = headers["x-log-content-sha256"] == hashlib.sha256(body).hexdigest()
+        else:
+            is_whole = not body or headers["content-md5"] == hashlib.md5(body).hexdigest().upper()
+        expected = protocol.authorization(KEY, method, path, query, headers, "cn-test" if is_v4 else None)
+        return is_whole and headers["authorization"] == expected
+
+    def answer(self, method, path, query, headers, body):
+        operation = "put" if method == "POST" else query.get("type", "list")
+        request = {"path": path, "query": query, "headers": headers, "body": body}
+        is_signed = self.is_signed(method, path, query, headers, body)
+        refusal = self.refuse(operation, request) if is_signed else (401, "SignatureNotMatch")
+        if refusal:
+            return refusal[0], {"errorCode": refusal[1], "errorMessage": f"about {headers}"}, {}
+        if operation == "put":
+            self.puts.append(request)
+            return 200, b"", {}
+        if operation == "list":
+            return 200, [self.describe(*item) for item in sorted(self.shards.items(), reverse=True)], {}
+        shard = self.shards.get(int(path.rpartition("/")[2]))
+        if shard is None:
+            return 400, {"errorCode": "ShardNotExist"}, {}
+        if operation == "cursor":
+            start = int({"begin": 0, "end": 2**40}.get(query["from"], query["from"]))
+            return 200, {"cursor": f"c+/{sum(received < start for received, _ in shard.groups)}="}, {}
+        return self.pull(shard, query)
+
+    def describe(self, number, shard):
+        return {
+            "shardID": number,
+            "status": "readonly" if shard.is_read_only else "readwrite",
+            "inclusiveBeginKey": shard.first.ljust(32, "0"),
+            "exclusiveEndKey": shard.end.ljust(32, "f" if shard.end == "f" else "0"),
+            "createTime": shard.created,
+        }
+
+    def pull(self, shard, query):
+        start = int(query["cursor"][3:-1])
+        end = min(start + int(query["count"]), int(query.get("end_cursor", "c+/99999999=")[3:-1]))
+        groups = shard.groups[start:end]
+        raw = b"".join(protocol.field(1, wire) for _, wire in groups)
+        headers = {"x-log-cursor": f"c+/{start + len(groups)}=", "x-log-count": len(groups)}
+        headers |= {"x-log-bodyrawsize": len(raw), "x-log-compresstype": "lz4"}
+        return 200, protocol.pack("lz4", raw), headers
+
+    def groups(self):
+        """What was put, decoded, each with its route and size."""
+        result = []
+        for request in list(self.puts):
+            size = int(request["headers"]["x-log-bodyrawsize"])
+            raw = protocol.unpack(request["headers"]["x-log-compresstype"], request["body"], size)
+            result.append(protocol.group_of(raw) | {"key": request["query"].get("key"), "size": size})
+        return result
+
+    def values(self, name):
+        return [log["contents"][name] for group in self.groups() for log in group["logs"]]
