@@ -26,6 +26,10 @@ void lx_store_close(lx_store *store);
 uint32_t lx_store_shard_count(const lx_store *store);
 /* Random, and new when a Logstore is deleted and made again: a position means something only with it. */
 uint64_t lx_store_identity(const lx_store *store);
+/* The description as it is now, without the counts. LX_FAILED if the Logstore has been deleted. */
+lx_status lx_store_glance(const lx_store *store, lx_store_description *description, lx_error *error);
+/* Its open folder. What others keep in a folder of their own there is deleted with it. */
+int lx_store_folder(const lx_store *store);
 
 /* ---- Writing ---- */
 
@@ -90,5 +94,7 @@ lx_status lx_store_end(lx_store *store, uint64_t *position, int64_t *receive_tim
 /* The sequence number of the shard's first block received at or after `time`, or else of its next one.
  * INT64_MIN gives its begin cursor and INT64_MAX its end cursor. */
 lx_status lx_store_cursor(lx_store *store, uint16_t shard, int64_t time, uint64_t *sequence, lx_error *error);
+/* The end cursor, cheaply. It waits for a commit under way. */
+lx_status lx_store_shard_end(lx_store *store, uint16_t shard, uint64_t *sequence, lx_error *error);
 
 #endif

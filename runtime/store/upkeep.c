@@ -23,11 +23,8 @@ lx_status lx_store_describe(const lx_environment *environment, const char *name,
     lx_store *store = NULL;
     lx_status status = lx_store_open(environment, lx_text_of(name), &store, error);
     if (status != LX_OK) return status;
-    *description = (lx_store_description){.shard_count = store->shard_count,
-                                          .retention = (int64_t)store->settings.retention,
-                                          .created = (int64_t)store->settings.created,
-                                          .is_indexed = store->settings.index_from != LX_NOT_INDEXED};
-    status = count_events(store, description, error);
+    status = lx_store_glance(store, description, error);
+    if (status == LX_OK) status = count_events(store, description, error);
     lx_store_close(store);
     return status;
 }

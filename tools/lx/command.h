@@ -46,6 +46,7 @@ typedef struct command {
 } command;
 
 extern const command run_command, compile_command, disasm_command, check_command;
+extern const command serve_command;
 
 /* Fills in `call` from the words after the command's name. With `--help` among them, sets `wants_help`. */
 lx_status parse_arguments(invocation *call, char **words, size_t count, bool *wants_help);

@@ -16,6 +16,9 @@ static const command *const commands[] = {
     &store_list_command,  &store_delete_command,  &store_retention_command,
     &store_index_command, &store_reindex_command, &query_command,
     &job_run_command,     &job_status_command,    &job_reset_command,
+#ifdef LX_WITH_SERVER
+    &serve_command,
+#endif
 };
 
 /* Lists the commands that start with the word `group`, or all if that is NULL. */

@@ -25,6 +25,21 @@ static lx_status resolve(const char *address, struct addrinfo **found, lx_error 
     return lx_fail(error, LX_INVALID, "cannot listen on %s: %s", address, gai_strerror(result));
 }
 
+static bool is_loopback_address(const void *address) {
+    const struct sockaddr_in *four = address;
+    if (four->sin_family == AF_INET) return ntohl(four->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+    return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
+}
+
+lx_status lx_address_is_loopback(const char *address, bool *is_loopback, lx_error *error) {
+    struct addrinfo *found = NULL;
+    lx_status status = resolve(address, &found, error);
+    if (status != LX_OK) return status;
+    *is_loopback = is_loopback_address(found->ai_addr);
+    freeaddrinfo(found);
+    return LX_OK;
+}
+
 static bool describe(lx_listener *listener) {
     union {
         struct sockaddr any;
@@ -39,8 +54,7 @@ static bool describe(lx_listener *listener) {
         return false;
     }
     bool is_six = bound.any.sa_family == AF_INET6;
-    listener->is_loopback = is_six ? IN6_IS_ADDR_LOOPBACK(&bound.six.sin6_addr)
-                                   : ntohl(bound.four.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+    listener->is_loopback = is_loopback_address(&bound.any);
     snprintf(listener->address, sizeof listener->address, is_six ? "[%s]:%s" : "%s:%s", host, port);
     return true;
 }

@@ -14,6 +14,8 @@ typedef struct lx_listener {
 
 /* `address` is HOST:PORT, [IPV6]:PORT, or :PORT or PORT for loopback. */
 lx_status lx_listen(const char *address, lx_listener *listener, lx_error *error);
+/* Tells without binding to it. */
+lx_status lx_address_is_loopback(const char *address, bool *is_loopback, lx_error *error);
 
 /* `body` is copied. */
 enum MHD_Result lx_answer_text(struct MHD_Connection *connection, unsigned code, const char *type,

@@ -1,0 +1,117 @@
+#!/usr/bin/env python3
+"""PutLogs against an lx serve of its own, on loopback, signed and durable.
+
+Prints megabytes of uncompressed LogGroups a second: by the clock, and by the server's CPU time.
+"""
+
+import argparse
+import http.client
+import itertools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+KEY = ("bench-id", "bench-secret")
+PATH = "/logstores/logs/shards/lb"
+DISTINCT_GROUPS = 16
+
+
+def load_protocol():
+    sys.dont_write_bytecode = True
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "command"))
+    import sls_protocol
+
+    return sls_protocol
+
+
+def cpu_seconds(process):
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def read_groups(protocol, options):
+    def log(line):
+        event = json.loads(line)
+        seconds = int(event.pop("__time__", time.time()))
+        return protocol.log({name: str(value) for name, value in event.items()}, seconds)
+
+    with open(options.events, "rb") as lines:
+        logs = itertools.cycle(
+            [log(line) for line in itertools.islice(lines, DISTINCT_GROUPS * options.logs)]
+        )
+    return [
+        protocol.group(itertools.islice(logs, options.logs), "topic", "host") for _ in range(DISTINCT_GROUPS)
+    ]
+
+
+def measure(protocol, options, groups, scheme, kind):
+    """Gives the two rates. Requests are signed beforehand, so that the generator costs little."""
+    with tempfile.TemporaryDirectory(dir=options.directory) as data:
+        environment = os.environ | {"LX_ACCESS_KEY_ID": KEY[0], "LX_ACCESS_KEY_SECRET": KEY[1]}
+        command = [options.lx, "serve", "--listen", "0", "--data-dir", data]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as server:
+            try:
+                client = protocol.Client(
+                    int(server.stdout.readline().rpartition(b":")[2]), key=KEY, scheme=scheme
+                )
+                client.create(shards=2)
+                requests = []
+                for wire in groups:
+                    body = protocol.pack(kind, wire)
+                    headers = {"x-log-bodyrawsize": str(len(wire))} | (
+                        {"x-log-compresstype": kind} if kind else {}
+                    )
+                    requests.append((body, client.head("POST", PATH, {}, body, headers), len(wire)))
+                began, used = time.monotonic(), cpu_seconds(server)
+                with ThreadPoolExecutor(options.clients) as pool:
+                    sizes = [
+                        pool.submit(send, client.port, requests, options) for _ in range(options.clients)
+                    ]
+                megabytes = sum(size.result() for size in sizes) / 1e6
+                return megabytes / (time.monotonic() - began), megabytes / max(
+                    cpu_seconds(server) - used, 0.01
+                )
+            finally:
+                server.terminate()
+
+
+def send(port, requests, options):
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+    deadline, sent = time.monotonic() + options.seconds, 0
+    for body, headers, size in itertools.cycle(requests):
+        if sent >= options.megabytes * 1e6 / options.clients or time.monotonic() > deadline:
+            break
+        connection.request("POST", PATH, body, headers)
+        response = connection.getresponse()
+        if (answer := response.read()) or response.status != 200:
+            raise RuntimeError(answer)
+        sent += size
+    connection.close()
+    return sent
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("lx")
+    parser.add_argument("events", help="NDJSON to take the logs from")
+    parser.add_argument("--logs", type=int, default=1500, help="in a request")
+    parser.add_argument("--clients", type=int, default=8)
+    parser.add_argument("--megabytes", type=int, default=400, help="the most to send in each case")
+    parser.add_argument("--seconds", type=float, default=5, help="the longest that a case may take")
+    parser.add_argument("--directory", help="on the disk to measure (default: the temporary one)")
+    options = parser.parse_args()
+    protocol = load_protocol()
+    groups = read_groups(protocol, options)
+    print(f"{'signature':10} {'body':5} {'MB/s':>6} {'MB/s a core':>12}")
+    for scheme, kind in itertools.product(["hmac-sha1", "v4"], ["lz4", ""]):
+        by_clock, by_core = measure(protocol, options, groups, scheme, kind)
+        print(f"{scheme:10} {kind or 'plain':5} {by_clock:6.0f} {by_core:12.0f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

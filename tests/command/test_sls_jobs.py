@@ -1,0 +1,210 @@
+"""Jobs over sls://, against lx serve."""
+
+import time
+
+from harness import events_of, ndjson
+from job_harness import numbered
+from sls_harness import ServiceTest
+from sls_protocol import Client, group
+
+KEYS = """
+first  secret-1 read=project-1
+second secret-2 read=project-2
+third  secret-3 write=project-3
+"""
+RULES = {
+    "1.lx": 'e_if(e_match("http_status", "200"), e_output("target_logstore"))',
+    "2.lx": """e_if(e_match("status", "200"), e_compose(
+        e_rename("status", "http_status", "host", "http_host"), e_output("target_logstore")))""",
+}
+
+
+class RemoteTest(ServiceTest):
+    def remote(self, name, **settings):
+        return {"uri": f"sls://{name}", "endpoint": f"http://127.0.0.1:{self.port}"} | settings
+
+    def found(self, *targets):
+        return sorted(int(number) for target in targets for number in self.numbers(target))
+
+
+class Accounts(RemoteTest):
+    def account(self, project, key):
+        name = ["first", "second", "third"][key - 1]
+        return self.remote(
+            f"project-{project}/logs", access_key_id=name, access_key_secret=f"${{SECRET_{key}}}"
+        )
+
+    def setUp(self):
+        super().setUp()
+        self.env |= {f"SECRET_{key}": f"secret-{key}" for key in (1, 2, 3)}
+        self.create(*(f"store://project-{number}/logs" for number in (1, 2, 3)))
+        self.serve("--keys", self.write("keys", KEYS))
+        for number, prefix in [(1, "http_"), (2, "")]:
+            self.write(f"{number}.lx", RULES[f"{number}.lx"])
+            events = [
+                {
+                    "__time__": "1700000000",
+                    f"{prefix}host": f"{number}-{n}",
+                    f"{prefix}status": str(200 + n % 3),
+                }
+                for n in range(3000)
+            ]
+            self.put(f"store://project-{number}/logs", ndjson(events))
+
+    def test_aggregation_across_three_accounts(self):
+        shared = {"targets": {"target_logstore": self.account(3, 3)}, "default": "drop"}
+        self.define(
+            *({"name": f"j{n}", "source": self.account(n, n), "rule": f"{n}.lx"} | shared for n in (1, 2))
+        )
+        jobs = self.start_jobs()
+        self.wait_until(lambda: len(self.stored("project-3/logs")), 2000)
+        self.assertNotIn("secret-", self.stop(jobs))
+        hosts = sorted(f"{number}-{n}" for number in (1, 2) for n in range(0, 3000, 3))
+        self.assertEqual(
+            sorted(self.stored("project-3/logs"), key=lambda event: event["http_host"]),
+            [{"__time__": "1700000000", "http_host": host, "http_status": "200"} for host in hosts],
+        )
+
+    def test_no_key_reaches_the_project_of_another(self):
+        for name, (source, target) in enumerate(
+            [((2, 1), (3, 3)), ((1, 2), (3, 3)), ((1, 3), (3, 3)), ((1, 1), (3, 1)), ((1, 1), (2, 3))]
+        ):
+            self.define(
+                {"name": f"j{name}", "source": self.account(*source), "targets": {"t": self.account(*target)}}
+            )
+            errors = self.run_jobs(status=3)
+            self.assertIn("401 Unauthorized", errors)
+            self.assertNotIn("secret-", errors)
+        self.assertEqual(
+            [len(self.stored(f"project-{number}/logs")) for number in (1, 2, 3)], [3000, 3000, 0]
+        )
+
+    def test_each_end_of_a_run_has_its_own_keys(self):
+        keys = {"A_ACCESS_KEY_ID": "first", "A_ACCESS_KEY_SECRET": "secret-1"}
+        keys |= {"ALIBABA_CLOUD_ACCESS_KEY_ID": "third", "ALIBABA_CLOUD_ACCESS_KEY_SECRET": "secret-3"}
+        env = keys | {"LX_SLS_ENDPOINT": f"http://127.0.0.1:{self.port}"}
+        self.lx("run", "-e", "", "sls://project-1/logs?keys=A", "-o", "sls://project-3/logs", env=env)
+        self.assertCountEqual(
+            map(str, self.stored("project-3/logs")), map(str, self.stored("project-1/logs"))
+        )
+
+    def test_a_rule_pulls_a_remote_logstore(self):
+        place = f'"http://127.0.0.1:{self.port}", "second", res_local("KEY"), "project-2", "logs"'
+        rule = f'e_table_map(res_log_logstore_pull({place}, ["host", "status"], from_time="begin"), "host", "status")'
+        done = self.lx("run", "-e", rule, "--param", "KEY=secret-2", stdin=b'{"host":"2-2999"}')
+        self.assertEqual(events_of(done.stdout), [{"host": "2-2999", "status": "202"}])
+        refused = self.lx("run", "-e", rule, "--param", "KEY=secret-1", status=3).stderr
+        self.assertIn(b"SignatureNotMatch", refused)
+
+
+class Restarting(RemoteTest):
+    def setUp(self):
+        super().setUp()
+        self.client = self.serve()
+        self.client.create(shards=4)
+        self.count = 0
+
+    def add(self, groups):
+        for _ in range(groups):
+            self.client.put(group({"n": str(self.count + n)} for n in range(50)))
+            self.count += 50
+
+    def test_into_a_file_each_event_arrives_once_across_kills(self):
+        self.define({"source": self.remote("web/logs"), "targets": {"t": "out"}})
+        for _ in range(4):
+            jobs = self.start_jobs()
+            before = len(self.numbers("out"))
+            self.add(20)
+            self.wait_until(lambda before=before: len(self.numbers("out")) > before)
+            self.add(4)
+            jobs.kill()
+            jobs.wait()
+        self.define({"source": self.remote("web/logs"), "targets": {"t": "out"}, "follow": False})
+        self.run_jobs()
+        self.assertEqual(self.found("out"), list(range(self.count)))
+        self.assertEqual(self.status()["lag_seconds"], 0)
+
+    def test_a_split_range_and_what_follows_it_leave_no_seam(self):
+        for second in range(30):
+            self.put("store://web/logs", numbered([second]), received=1700000000 + second)
+        self.create("store://web/all")
+        shared = {"source": self.remote("web/logs"), "targets": {"t": "store://web/all"}}
+        self.define(
+            {"name": "past", "from": 1700000000, "to": 1700000019, "split": 3} | shared,
+            {"name": "rest", "from": 1700000020, "follow": False} | shared,
+        )
+        self.assertGreater(self.status("rest")["lag_seconds"], 1000000)
+        self.run_jobs()
+        self.assertEqual(self.found("store://web/all"), list(range(30)))
+
+    def test_a_range_that_ends_soon_stops_by_itself(self):
+        self.add(4)
+        self.define({"source": self.remote("web/logs"), "targets": {"t": "out"}, "to": int(time.time()) + 1})
+        self.run_jobs()
+        self.assertEqual(self.found("out"), list(range(self.count)))
+
+    def test_a_job_outlasts_its_target_and_its_source(self):
+        self.create("store://web/copy", "store://web/local")
+        self.define(
+            {"source": "store://web/local", "targets": {"far": self.remote("web/copy")}},
+            {"name": "b", "source": self.remote("web/copy", consumer_group="g"), "targets": {"t": "out"}},
+        )
+        jobs = self.start_jobs()
+        self.put("store://web/local", numbered(range(100)))
+        self.wait_until(lambda: self.found("out"), list(range(100)))
+        self.wait_until(lambda: self.status()["lag_seconds"], 0)
+        self.check_server(self.server)
+        self.put("store://web/local", numbered(range(100, 5000)))
+        self.wait_until(lambda: (self.status()["state"], self.status()["stalled_on"]), ("stalled", "far"))
+        self.serve(port=self.port)
+        self.wait_until(lambda: set(self.found("out")), set(range(5000)))
+        self.wait_until(lambda: self.status()["state"], "running")
+        self.stop(jobs)
+        self.assertEqual(self.found("store://web/copy"), list(range(5000)))
+
+    def checkpoints(self):
+        answer = Client(self.port).call("GET", "/logstores/logs/consumergroups/g")
+        return answer.json if answer.status == 200 else []
+
+    def test_two_consumers_share_and_one_takes_over(self):
+        def consume(name):
+            source = self.remote("web/logs", consumer_group="g", consumer=name, consumer_timeout=4)
+            return {"name": name, "source": source, "targets": {"t": name}}
+
+        def owners():
+            self.add(4)
+            return sorted(item["consumer"] for item in self.checkpoints())
+
+        self.define(consume("one"), consume("two"))
+        one = self.start_jobs("one")
+        self.wait_until(owners, ["one"] * 4)
+        two = self.start_jobs("two")
+        self.wait_until(owners, ["one", "one", "two", "two"])
+        self.wait_until(lambda: self.found("one", "two"), list(range(self.count)))
+        self.add(20)
+        one.kill()
+        self.wait_until(owners, ["two"] * 4)
+        self.wait_until(lambda: set(self.found("one", "two")), set(range(self.count)))
+        self.stop(two)
+        ends = [self.client.cursor("end", shard) for shard in range(4)]
+        self.assertEqual([item["checkpoint"] for item in self.checkpoints()], ends)
+
+    def test_a_run_in_a_group_reads_only_what_is_new(self):
+        uri = f"sls://web/logs?endpoint=http://127.0.0.1:{self.port}&consumer_group=g&consumer=c"
+        for groups in (3, 0, 6):
+            start = self.count
+            self.add(groups)
+            self.lx("run", "-e", "", uri, "-o", "out")
+            self.assertEqual(self.found("out"), list(range(start, self.count)))
+
+    def test_jobs_inside_the_server(self):
+        self.check_server(self.server)
+        self.create("store://web/copy")
+        self.define({"source": "store://web/logs", "targets": {"t": self.remote("web/copy")}})
+        self.serve("--jobs", "jobs.yaml", port=self.port)
+        self.add(4)
+        self.wait_until(lambda: self.found("store://web/copy"), list(range(self.count)))
+        metrics = self.client.send("GET", "/metrics").body
+        self.assertIn(b'lx_job_state{name="a",state="running"} 1', metrics)
+        self.check_server(self.server)
+        self.assertEqual(self.status()["state"], "stopped")
