@@ -125,6 +125,10 @@ class Writing(MockTest):
             self.assertIn(f"sls://web/logs: PutLogs: {refusal[0]} {refusal[1]}", errors)
             self.assertNotIn("hush", errors)
 
+    def test_a_page_from_some_other_server_is_no_delivery(self):
+        self.mock.answer = lambda *_: (200, b"<html>Welcome</html>", {})
+        self.assertIn(b"check the endpoint", self.deliver([{"n": 1}], status=3).stderr)
+
     def test_too_large_a_group_is_halved_down_to_one_event(self):
         def refuse(_, request):
             return (400, "PostBodyTooLarge") if int(request["headers"]["x-log-bodyrawsize"]) > 1000 else None

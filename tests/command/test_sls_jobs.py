@@ -90,7 +90,8 @@ class Accounts(RemoteTest):
 
     def test_a_rule_pulls_a_remote_logstore(self):
         place = f'"http://127.0.0.1:{self.port}", "second", res_local("KEY"), "project-2", "logs"'
-        rule = f'e_table_map(res_log_logstore_pull({place}, ["host", "status"], from_time="begin"), "host", "status")'
+        table = f'res_log_logstore_pull({place}, ["host", "status"], from_time="begin")'
+        rule = f'e_table_map({table}, "host", "status")'
         done = self.lx("run", "-e", rule, "--param", "KEY=secret-2", stdin=b'{"host":"2-2999"}')
         self.assertEqual(events_of(done.stdout), [{"host": "2-2999", "status": "202"}])
         refused = self.lx("run", "-e", rule, "--param", "KEY=secret-1", status=3).stderr
@@ -155,7 +156,7 @@ class Restarting(RemoteTest):
         self.wait_until(lambda: self.status()["lag_seconds"], 0)
         self.check_server(self.server)
         self.put("store://web/local", numbered(range(100, 5000)))
-        self.wait_until(lambda: (self.status()["state"], self.status()["stalled_on"]), ("stalled", "far"))
+        self.wait_until(lambda: "waiting for the target far" in str(self.status()))
         self.serve(port=self.port)
         self.wait_until(lambda: set(self.found("out")), set(range(5000)))
         self.wait_until(lambda: self.status()["state"], "running")

@@ -145,6 +145,7 @@ static lx_text path_of(const char *url) {
 static lx_status check_size(lx_exchange *self, size_t size) {
     size_t limit = (self->operation->needs & LX_TAKES_EVENTS) ? self->server->options.most_body_bytes
                                                               : LARGEST_JSON_BODY;
+    if (self->operation->needs & LX_IS_PUBLIC) limit = 0;
     if (size <= limit) return LX_OK;
     return lx_refuse(self, self->operation->needs & LX_IS_PLAIN ? 413 : 400, "PostBodyTooLarge",
                      "the body is over the limit of %zu bytes", limit);

@@ -212,6 +212,10 @@ lx_status lx_serve_pull_logs(lx_exchange *exchange) {
     if (end_cursor.length > 0 && !lx_cursor_read(exchange, end_cursor, &limit)) {
         return lx_refuse(exchange, 400, "InvalidCursor", "end_cursor is not a cursor of this Logstore");
     }
+    if (lx_parameter(exchange, "query").length > 0) {
+        return lx_refuse(exchange, 400, "OperationNotSupported",
+                         "lx serve does not filter a pull by a query");
+    }
     pull self = {0};
     lx_store_reader *reader = NULL;
     uint64_t end = 0;

@@ -93,8 +93,14 @@ static lx_status send_once(lx_putter *putter, const group *whole, lx_text logs, 
                         .body = lx_buffer_text(&putter->packed),
                         .raw_size = putter->raw.length};
     lx_status status = lx_sls_send(&putter->client, &call, error);
-    if (status == LX_OK) ++*putter->progress;
-    return status;
+    if (status != LX_OK) return status;
+    /* Some web servers answer anything with 200 and a page, and that is no delivery. */
+    if (putter->client.response.body.length > strlen("{}\r\n") &&
+        lx_http_header(putter->client.http, "x-log-requestid").length == 0) {
+        return lx_sls_fail_answer(&putter->client, call.name, error);
+    }
+    ++*putter->progress;
+    return LX_OK;
 }
 
 /* What is too large for the service is halved, down to one event. */
