@@ -191,7 +191,11 @@ static bool suits_kind(lx_checker *checker, const lx_expression *call, size_t in
 lx_expression *lx_check_call(lx_checker *checker, const lx_syntax *syntax) {
     matching match = {.checker = checker, .syntax = syntax, .builtin = find_builtin(checker, syntax)};
     match.given = lx_diagnostics_allocate(checker->diagnostics, syntax->count, sizeof *match.given);
-    if (match.given == NULL || !check_arguments(&match) || match.builtin == NULL) return NULL;
+    bool takes_credentials = match.builtin != NULL && lx_takes_credentials(match.builtin);
+    checker->credential_calls += takes_credentials;
+    bool has_arguments = match.given != NULL && check_arguments(&match);
+    checker->credential_calls -= takes_credentials;
+    if (!has_arguments || match.builtin == NULL) return NULL;
     lx_signature_read(choose_signature(&match), &match.signature);
     lx_expression *call = place_arguments(&match) ? assemble(&match) : NULL;
     if (call == NULL) return NULL;

@@ -100,7 +100,9 @@ static lx_expression *refuse_name(lx_checker *checker, const lx_syntax *name) {
             lx_spelling_offer(&spelling, lx_text_of(job_names[index]));
         lx_spelling_offer(&spelling, LX_LITERAL("KEEP"));
         lx_spelling_offer(&spelling, LX_LITERAL("DROP"));
-        lx_error_set(&error, "unknown name %.*s", LX_PRINT(name->text));
+        /* It may be a password that lacks its quotes. */
+        lx_text shown = checker->credential_calls > 0 ? LX_LITERAL("here") : name->text;
+        lx_error_set(&error, "unknown name %.*s", LX_PRINT(shown));
         lx_spelling_suggest(&spelling, &error);
         if (spelling.best.bytes == NULL)
             lx_error_append(&error, "; text needs quotes, and a field is read with v(\"...\")");

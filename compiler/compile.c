@@ -20,10 +20,16 @@ static lx_status report(const lx_checker *checker, lx_error *error) {
 static lx_status compile_in(lx_arena *arena, const lx_compilation *compilation, lx_buffer *image,
                             lx_error *error) {
     lx_diagnostics diagnostics = {.list.arena = arena};
-    lx_checker checker = {compilation, arena, &diagnostics, .default_texts.keys.arena = arena,
-                          .defaults.arena = arena};
+    lx_checker checker = {compilation,
+                          arena,
+                          &diagnostics,
+                          .default_texts.keys.arena = arena,
+                          .defaults.arena = arena,
+                          .field_names.keys.arena = arena,
+                          .renames.arena = arena};
     const lx_syntax *syntax = lx_parse_rule(compilation->source, &diagnostics);
     const lx_expression *rule = syntax == NULL ? NULL : lx_check(&checker, syntax);
+    lx_warn_of_renames(&checker);
     if (diagnostics.list.failed || (rule == NULL && diagnostics.error_count == 0)) return LX_OUT_OF_MEMORY;
     lx_status status = report(&checker, error);
     lx_code code;

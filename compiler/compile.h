@@ -8,8 +8,9 @@ typedef struct lx_compilation {
     lx_text name; /* of the rule's file; kept in the image for messages */
     lx_text source;
     const lx_host *host;
-    bool embed_resources; /* load resources now and freeze what comes of them */
-    bool skip_folding;    /* for tests: leave constant calls to run time */
+    const lx_dictionary *sample_names; /* fields that the input is known to have, for warnings; or NULL */
+    bool embed_resources;              /* load resources now and freeze what comes of them */
+    bool skip_folding;                 /* for tests: leave constant calls to run time */
     /* Called for each error and warning, in order of position. May be NULL. */
     void (*report)(void *self, const lx_diagnostic *diagnostic);
     void *self;

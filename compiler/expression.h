@@ -37,7 +37,10 @@ typedef struct lx_checker {
     lx_dictionary default_texts; /* each default is parsed once */
     lx_buffer defaults;
     size_t folded_size;
+    lx_dictionary field_names; /* that the rule mentions */
+    lx_buffer renames;         /* lx_expression *: its calls of e_rename */
     uint32_t resource_count;
+    uint32_t credential_calls; /* how many of the enclosing calls take a password or a key */
     bool resource_failed;
 } lx_checker;
 
@@ -61,6 +64,9 @@ lx_expression *lx_fold(lx_checker *checker, lx_expression *expression);
 /* slips.c: warnings about a call before it is folded, and about actions that can never run. */
 void lx_warn_of_call(lx_checker *checker, const lx_expression *call);
 void lx_warn_of_unreachable(lx_checker *checker, const lx_expression *expression);
+/* Last of all, about patterns of e_rename that match a name that was noted, or one of the sample. */
+void lx_note_field_name(lx_checker *checker, lx_text name);
+void lx_warn_of_renames(lx_checker *checker);
 /* emit.c: `code` points into `arena` and the rule. */
 lx_status lx_emit(const lx_expression *rule, lx_arena *arena, lx_code *code);
 /* image.c */

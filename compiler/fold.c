@@ -163,6 +163,8 @@ static lx_expression *prepare_constants(lx_checker *checker, lx_expression *call
     lx_status status =
         lx_prepare_call(call->builtin, &work.preparation, work.arguments, call->count, &prepared);
     if (status == LX_OK) call->stored = lx_buffer_text(&work.storage);
+    for (uint32_t index = 0; status == LX_OK && index < prepared.name_count; index++)
+        lx_note_field_name(checker, prepared.names[index].text);
     return conclude(&work, status) ? call : NULL;
 }
 

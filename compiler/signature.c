@@ -61,15 +61,32 @@ size_t lx_signature_find(const lx_signature *signature, lx_text name) {
     return LX_NOT_FOUND;
 }
 
-bool lx_is_credential(const lx_builtin *builtin, size_t index) {
-    bool is_cipher = strncmp(builtin->name, "aes_", 4) == 0 || strncmp(builtin->name, "jwt_", 4) == 0;
-    if (!is_cipher && (builtin->flags & LX_RESOURCE) == 0) return false;
-    lx_signature signature;
-    lx_signature_read(builtin->signature, &signature);
-    if (index >= signature.count) return false;
-    static const char *const names[] = {"key", "ak_key", "ak_secret", "password", "security_token"};
-    for (size_t name = 0; name < LX_COUNT(names); name++) {
-        if (lx_text_is(signature.parameters[index].name, names[name])) return true;
+bool lx_names_credential(lx_text name) {
+    static const char *const names[] = {"ak_key", "ak_secret", "password", "security_token"};
+    for (size_t index = 0; index < LX_COUNT(names); index++) {
+        if (lx_text_is(name, names[index])) return true;
     }
     return false;
+}
+
+/* A bit for each parameter that is a credential. */
+static uint32_t find_credentials(const lx_builtin *builtin) {
+    bool is_cipher = strncmp(builtin->name, "aes_", 4) == 0 || strncmp(builtin->name, "jwt_", 4) == 0;
+    if (builtin->refusal != NULL || (!is_cipher && (builtin->flags & LX_RESOURCE) == 0)) return 0;
+    lx_signature signature;
+    lx_signature_read(builtin->signature, &signature);
+    uint32_t found = 0;
+    for (size_t index = 0; index < signature.count; index++) {
+        lx_text name = signature.parameters[index].name;
+        if (lx_text_is(name, "key") || lx_names_credential(name)) found |= 1U << index;
+    }
+    return found;
+}
+
+bool lx_is_credential(const lx_builtin *builtin, size_t index) {
+    return index < LX_MOST_PARAMETERS && (find_credentials(builtin) >> index & 1) != 0;
+}
+
+bool lx_takes_credentials(const lx_builtin *builtin) {
+    return find_credentials(builtin) != 0;
 }

@@ -28,10 +28,7 @@ struct lx_context {
 static lx_status find_target(void *self, lx_text name, uint32_t *target, lx_error *error) {
     (void)error;
     lx_context *context = self;
-    *target = lx_dictionary_find(&context->targets, name);
-    if (*target != LX_ABSENT) return LX_OK;
-    name.bytes = lx_arena_copy(&context->target_names, name);
-    if (name.bytes != NULL) *target = lx_dictionary_add(&context->targets, name);
+    *target = lx_dictionary_keep(&context->targets, &context->target_names, name);
     return *target == LX_ABSENT ? LX_OUT_OF_MEMORY : LX_OK;
 }
 

@@ -48,7 +48,8 @@ typedef struct lx_environment {
 typedef struct lx_compile_options {
     const lx_environment *environment; /* used only during the call */
     bool embed_resources;              /* load resources now, and freeze them into the program */
-    /* Called for each error and warning, with the line of the rule that it points into. */
+    /* Called for each error and warning, with the line of the rule that it points into, secrets starred out.
+     */
     void (*report)(void *self, const lx_diagnostic *diagnostic, lx_text line);
     void *self;
 } lx_compile_options;

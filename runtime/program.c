@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "compiler/compile.h"
+#include "compiler/redaction.h"
 #include "runtime/files/io.h"
 
 const char *lx_version(void) {
@@ -16,20 +17,17 @@ const char *lx_version(void) {
 /* Diagnostics come in order of position, so one pass over the rule finds all their lines. */
 typedef struct reporter {
     const lx_compile_options *options;
-    lx_text rest;
-    uint32_t line; /* that `rest` starts with */
+    lx_program *program;
+    lx_rule_cursor cursor; /* set up by the first diagnostic */
 } reporter;
 
 static void report_with_line(void *self, const lx_diagnostic *diagnostic) {
     reporter *to = self;
-    size_t end = lx_text_find(to->rest, LX_LITERAL("\n"));
-    for (; to->line < diagnostic->position.line && end != LX_NOT_FOUND; to->line++) {
-        to->rest = lx_text_from(to->rest, end + 1);
-        end = lx_text_find(to->rest, LX_LITERAL("\n"));
-    }
-    lx_text line = {to->rest.bytes, to->line == diagnostic->position.line ? LX_MIN(end, to->rest.length) : 0};
-    if (lx_text_ends_with(line, LX_LITERAL("\r"))) line.length--;
-    to->options->report(to->options->self, diagnostic, line);
+    if (to->cursor.position.line == 0)
+        to->cursor =
+            lx_rule_cursor_at(lx_redact_rule(lx_buffer_text(&to->program->rule), &to->program->arena));
+    lx_text line = lx_rule_seek(&to->cursor, diagnostic->position);
+    to->options->report(to->options->self, diagnostic, line.length == 0 ? LX_LITERAL("") : line);
 }
 
 static lx_status open_image(lx_program *program, const char *name, lx_text image, lx_error *error) {
@@ -46,9 +44,12 @@ static lx_status build(lx_program *program, const char *name, lx_text rule, cons
         lx_buffer_add_text(&program->bytes, rule);
         status = lx_buffer_status(&program->bytes);
     } else {
-        reporter to = {options, lx_text_without_mark(rule), 1};
+        lx_buffer_add_text(&program->rule, rule);
+        if (program->rule.failed) return LX_OUT_OF_MEMORY;
+        reporter to = {options, .program = program};
         lx_compilation compilation = {.name = lx_text_of(name),
                                       .source = rule,
+                                      .sample_names = program->sample_names,
                                       .host = &program->world.host,
                                       .embed_resources = options != NULL && options->embed_resources,
                                       .report = options != NULL && options->report != NULL ? report_with_line
@@ -57,26 +58,6 @@ static lx_status build(lx_program *program, const char *name, lx_text rule, cons
         status = lx_compile_image(&compilation, &program->bytes, error);
     }
     return status == LX_OK ? open_image(program, name, lx_buffer_text(&program->bytes), error) : status;
-}
-
-static lx_program *new_program(const lx_compile_options *options) {
-    lx_program *program = calloc(1, sizeof *program);
-    if (program != NULL) lx_world_init(&program->world, options == NULL ? NULL : options->environment);
-    return program;
-}
-
-static lx_status keep_or_free(lx_status status, lx_program **program) {
-    if (status == LX_OK) return LX_OK;
-    lx_program_free(*program);
-    *program = NULL;
-    return status;
-}
-
-lx_status lx_program_compile(const char *name, lx_text rule, const lx_compile_options *options,
-                             lx_program **program, lx_error *error) {
-    *program = new_program(options);
-    if (*program == NULL) return LX_OUT_OF_MEMORY;
-    return keep_or_free(build(*program, name, rule, options, error), program);
 }
 
 static lx_status load(lx_program *program, const char *path, int descriptor,
@@ -108,18 +89,43 @@ static lx_status load(lx_program *program, const char *path, int descriptor,
     return status;
 }
 
-lx_status lx_program_load(const char *path, const lx_compile_options *options, lx_program **program,
-                          lx_error *error) {
-    *program = NULL;
+static lx_status load_path(lx_program *program, const char *path, const lx_compile_options *options,
+                           lx_error *error) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) {
         lx_error_set_errno(error, "cannot open the rule %s", path);
         return LX_INVALID;
     }
-    *program = new_program(options);
-    lx_status status = *program == NULL ? LX_OUT_OF_MEMORY : load(*program, path, descriptor, options, error);
+    lx_status status = load(program, path, descriptor, options, error);
     close(descriptor);
-    return keep_or_free(status, program);
+    return status;
+}
+
+lx_status lx_program_make(const char *name, const lx_text *rule, const lx_compile_options *options,
+                          const lx_dictionary *sample_names, lx_program **program, lx_error *error) {
+    *program = NULL;
+    lx_program *fresh = calloc(1, sizeof *fresh);
+    if (fresh == NULL) return LX_OUT_OF_MEMORY;
+    lx_world_init(&fresh->world, options == NULL ? NULL : options->environment);
+    fresh->sample_names = sample_names;
+    lx_status status =
+        rule == NULL ? load_path(fresh, name, options, error) : build(fresh, name, *rule, options, error);
+    if (status == LX_OK) {
+        *program = fresh;
+    } else {
+        lx_program_free(fresh);
+    }
+    return status;
+}
+
+lx_status lx_program_compile(const char *name, lx_text rule, const lx_compile_options *options,
+                             lx_program **program, lx_error *error) {
+    return lx_program_make(name, &rule, options, NULL, program, error);
+}
+
+lx_status lx_program_load(const char *path, const lx_compile_options *options, lx_program **program,
+                          lx_error *error) {
+    return lx_program_make(path, NULL, options, NULL, program, error);
 }
 
 lx_status lx_program_save(const lx_program *program, const char *path, lx_error *error) {
@@ -150,6 +156,7 @@ void lx_program_free(lx_program *program) {
         munmap((void *)program->image.bytes, program->image.length);
     }
     lx_buffer_free(&program->bytes);
+    lx_buffer_free(&program->rule);
     lx_world_free(&program->world);
     free(program);
 }

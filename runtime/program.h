@@ -9,6 +9,8 @@ struct lx_program {
     lx_code code;
     lx_text image; /* mapped, or in `bytes` */
     lx_buffer bytes;
+    lx_buffer rule;                    /* its text; empty if it came as a .lxb */
+    const lx_dictionary *sample_names; /* while it is compiled */
     lx_arena arena;
     lx_world world; /* of its compilation; only its list of files is used afterwards */
 };
@@ -21,6 +23,10 @@ struct lx_instance {
     pthread_mutex_t runners_lock;
     struct lx_runner *runners;
 };
+
+/* Compiles `rule`, or if that is NULL loads the file `name`. `sample_names` is as for lx_compilation. */
+lx_status lx_program_make(const char *name, const lx_text *rule, const lx_compile_options *options,
+                          const lx_dictionary *sample_names, lx_program **program, lx_error *error);
 
 /* The present binding, for the caller to release. */
 lx_binding *lx_instance_binding(lx_instance *instance);

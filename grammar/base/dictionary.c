@@ -58,6 +58,13 @@ uint32_t lx_dictionary_add(lx_dictionary *dictionary, lx_text key) {
     return number;
 }
 
+uint32_t lx_dictionary_keep(lx_dictionary *dictionary, lx_arena *arena, lx_text key) {
+    uint32_t number = lx_dictionary_find(dictionary, key);
+    if (number != LX_ABSENT) return number;
+    key.bytes = lx_arena_copy(arena, key);
+    return key.bytes == NULL ? LX_ABSENT : lx_dictionary_add(dictionary, key);
+}
+
 void lx_dictionary_truncate(lx_dictionary *dictionary, uint32_t count) {
     if (count >= lx_dictionary_count(dictionary)) return;
     dictionary->keys.length = count * sizeof(lx_text);

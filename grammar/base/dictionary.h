@@ -24,6 +24,8 @@ static inline lx_text lx_dictionary_key(const lx_dictionary *dictionary, uint32_
 uint32_t lx_dictionary_find(const lx_dictionary *dictionary, lx_text key);
 /* The key's number, which for a new key is the count before the call. LX_ABSENT if memory ran out. */
 uint32_t lx_dictionary_add(lx_dictionary *dictionary, lx_text key);
+/* The same, but a new key is first copied to `arena`. */
+uint32_t lx_dictionary_keep(lx_dictionary *dictionary, lx_arena *arena, lx_text key);
 /* Forgets all but the first `count` keys. */
 void lx_dictionary_truncate(lx_dictionary *dictionary, uint32_t count);
 void lx_dictionary_free(lx_dictionary *dictionary);

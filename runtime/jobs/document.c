@@ -1,183 +1,29 @@
-/* Taking values out of a job file's YAML. */
+/* The values of a job file, with the environment's variables filled in. */
 #include "runtime/jobs/document.h"
 
 #include <stdlib.h>
 
-#include "grammar/base/dictionary.h"
-#include "grammar/base/error.h"
-#include "runtime/formats/format.h"
+enum { SHORTEST_SECRET = 6 };
 
-enum { DEEPEST_NESTING = 32, MOST_VISITS = 1000000, LARGEST_EXPANSION = 64 << 20, SHORTEST_SECRET = 6 };
-
-void *lx_document_check(lx_document *document, void *pointer) {
-    document->is_out_of_memory |= pointer == NULL;
-    return pointer;
+static void complain(void *jobs, lx_position place, const char *mistake) {
+    lx_jobs_complain(jobs, place, "%s", mistake);
 }
 
-static lx_position place_of(yaml_mark_t mark) {
-    return (lx_position){(uint32_t)mark.line + 1, (uint32_t)mark.column + 1};
-}
-
-lx_position lx_node_place(const yaml_node_t *node) {
-    return place_of(node->start_mark);
-}
-
-static void complain_of_syntax(lx_document *document, const yaml_parser_t *parser, lx_text text) {
-    document->is_out_of_memory |= parser->error == YAML_MEMORY_ERROR;
-    lx_position place = place_of(parser->problem_mark);
-    if (parser->error == YAML_READER_ERROR) {
-        place.line =
-            1 + (uint32_t)lx_count_lines(lx_text_slice(text, 0, LX_MIN(parser->problem_offset, text.length)));
-    }
-    bool is_in_braces = parser->context != NULL && strstr(parser->context, "flow") != NULL;
-    const char *advice =
-        is_in_braces ? "; between { } or [ ], a value with ${NAME} or {part} needs quotes" : "";
-    if (parser->error == YAML_SCANNER_ERROR && memchr(text.bytes, '\t', text.length) != NULL) {
-        advice = "; indent with spaces, not tabs";
-    }
-    lx_jobs_complain(document->jobs, place, "not valid YAML: %s%s",
-                     parser->problem == NULL ? "" : parser->problem, advice);
-}
-
-static bool start_parser(lx_document *document, yaml_parser_t *parser, lx_text text) {
-    document->is_out_of_memory |= !yaml_parser_initialize(parser);
-    if (!document->is_out_of_memory)
-        yaml_parser_set_input_string(parser, (const void *)text.bytes, text.length);
-    return !document->is_out_of_memory;
-}
-
-/* Comes first because libyaml takes quadratic time over deep nesting, and would load one document of two. */
-static bool has_plain_shape(lx_document *document, lx_text text) {
-    yaml_parser_t parser;
-    if (!start_parser(document, &parser, text)) return false;
-    int depth = 0, document_count = 0;
-    yaml_event_t event = {0};
-    yaml_event_type_t type = YAML_NO_EVENT;
-    while (type != YAML_STREAM_END_EVENT && depth <= DEEPEST_NESTING && document_count < 2) {
-        yaml_event_delete(&event);
-        if (!yaml_parser_parse(&parser, &event)) break;
-        type = event.type;
-        depth += type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT;
-        depth -= type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT;
-        document_count += type == YAML_DOCUMENT_START_EVENT;
-    }
-    if (parser.error != YAML_NO_ERROR) {
-        complain_of_syntax(document, &parser, text);
-    } else if (type != YAML_STREAM_END_EVENT) {
-        lx_jobs_complain(document->jobs, place_of(event.start_mark), "%s",
-                         document_count > 1 ? "a job file is one YAML document"
-                                            : "this is nested too deeply");
-    }
-    yaml_event_delete(&event);
-    yaml_parser_delete(&parser);
-    return type == YAML_STREAM_END_EVENT;
-}
-
-bool lx_document_parse(lx_document *document, lx_text text) {
-    yaml_parser_t parser;
-    if (!has_plain_shape(document, text) || !start_parser(document, &parser, text)) return false;
-    bool is_loaded = yaml_parser_load(&parser, &document->yaml);
-    if (!is_loaded) complain_of_syntax(document, &parser, text);
-    yaml_parser_delete(&parser);
-    return is_loaded;
-}
-
-static lx_text text_of(const yaml_node_t *scalar) {
-    return (lx_text){(const char *)scalar->data.scalar.value, scalar->data.scalar.length};
-}
-
-static bool may_visit(lx_document *document, lx_position place) {
-    if (document->is_too_large) return false;
-    document->is_too_large =
-        ++document->visit_count > MOST_VISITS || document->jobs->arena.size > LARGEST_EXPANSION;
-    if (document->is_too_large) lx_jobs_complain(document->jobs, place, "the aliases expand too far");
-    return !document->is_too_large;
-}
-
-lx_entries lx_document_items(lx_document *document, lx_entry list) {
-    if (list.value->type != YAML_SEQUENCE_NODE) {
-        lx_jobs_complain(document->jobs, list.place, "`%s` must be a list, with \"- \" before each item",
-                         list.key);
-        return (lx_entries){0};
-    }
-    lx_buffer items = {.arena = &document->jobs->arena};
-    for (const yaml_node_item_t *item = list.value->data.sequence.items.start;
-         item != list.value->data.sequence.items.top && may_visit(document, list.place); item++) {
-        yaml_node_t *node = yaml_document_get_node(&document->yaml, *item);
-        lx_buffer_add(&items, &(lx_entry){list.key, lx_node_place(node), node}, sizeof(lx_entry));
-    }
-    document->is_out_of_memory |= items.failed;
-    return (lx_entries){LX_ITEMS(items, lx_entry), LX_ITEM_COUNT(items, lx_entry)};
-}
-
-typedef struct gathering {
-    lx_document *document;
-    lx_buffer entries;
-    lx_dictionary keys;
-} gathering;
-
-static void gather_pair(gathering *self, const yaml_node_t *key, yaml_node_t *value, bool is_merged) {
-    lx_jobs *jobs = self->document->jobs;
-    lx_entry entry = {lx_document_check(self->document, lx_arena_copy(&jobs->arena, text_of(key))),
-                      lx_node_place(key), value};
-    if (entry.key == NULL) return;
-    uint32_t count = lx_dictionary_count(&self->keys);
-    if (lx_dictionary_add(&self->keys, lx_text_of(entry.key)) >= count) {
-        lx_buffer_add(&self->entries, &entry, sizeof entry);
-    } else if (!is_merged) {
-        lx_jobs_complain(jobs, entry.place, "`%s` is given twice", entry.key);
-    }
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_NESTING */
-static void gather(gathering *self, lx_entry mapping, int depth) {
-    lx_document *document = self->document;
-    if (mapping.value->type != YAML_MAPPING_NODE || depth > DEEPEST_NESTING) {
-        lx_jobs_complain(document->jobs, mapping.place, "`%s` must be made of `key: value` lines",
-                         mapping.key);
-        return;
-    }
-    lx_entry merged = {.key = "<<"};
-    for (const yaml_node_pair_t *pair = mapping.value->data.mapping.pairs.start;
-         pair != mapping.value->data.mapping.pairs.top && may_visit(document, mapping.place); pair++) {
-        const yaml_node_t *key = yaml_document_get_node(&document->yaml, pair->key);
-        yaml_node_t *value = yaml_document_get_node(&document->yaml, pair->value);
-        if (key->type != YAML_SCALAR_NODE) {
-            lx_jobs_complain(document->jobs, lx_node_place(key), "a key must be a name");
-        } else if (lx_text_is(text_of(key), merged.key) && merged.value == NULL) {
-            merged = (lx_entry){merged.key, lx_node_place(key), value};
-        } else {
-            gather_pair(self, key, value, depth > 0);
-        }
-    }
-    if (merged.value == NULL) return;
-    lx_entries others = merged.value->type == YAML_SEQUENCE_NODE ? lx_document_items(document, merged)
-                                                                 : (lx_entries){&merged, 1};
-    size_t mistake_count = document->jobs->mistake_count;
-    for (size_t index = 0; index < others.count && document->jobs->mistake_count == mistake_count; index++) {
-        gather(self, others.items[index], depth + 1);
-    }
-}
-
-lx_entries lx_document_entries(lx_document *document, lx_entry mapping) {
-    lx_arena *arena = &document->jobs->arena;
-    gathering self = {document, {.arena = arena}, {.keys.arena = arena}};
-    gather(&self, mapping, 0);
-    document->is_out_of_memory |= self.entries.failed;
-    return (lx_entries){LX_ITEMS(self.entries, lx_entry), LX_ITEM_COUNT(self.entries, lx_entry)};
+lx_yaml lx_document_of(lx_jobs *jobs) {
+    return (lx_yaml){&jobs->arena, complain, .self = jobs};
 }
 
 /* `rest` follows a "${". The value is never shown. */
-static bool add_variable(lx_document *document, lx_entry entry, unsigned use, const char **rest,
+static bool add_variable(lx_yaml *document, lx_entry entry, unsigned use, const char **rest,
                          lx_buffer *text) {
-    lx_jobs *jobs = document->jobs;
+    lx_jobs *jobs = document->self;
     size_t length = strspn(*rest, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
     if (length == 0 || (*rest)[length] != '}') {
         lx_jobs_complain(jobs, entry.place,
                          "`%s` has a ${ that is not ${NAME}; write $${ for those characters", entry.key);
         return false;
     }
-    const char *name = lx_document_check(document, lx_arena_copy(&jobs->arena, (lx_text){*rest, length}));
+    const char *name = lx_yaml_check(document, lx_arena_copy(&jobs->arena, (lx_text){*rest, length}));
     const char *value = name == NULL ? "" : getenv(name);
     *rest += length + 1;
     if (value == NULL && (use & LX_MAY_BE_UNSET) != 0) return true;
@@ -189,23 +35,23 @@ static bool add_variable(lx_document *document, lx_entry entry, unsigned use, co
     bool is_in_query =
         memchr(lx_buffer_text(text).bytes, '?', text->length) != NULL || strchr(*rest, '@') != NULL;
     if (((use & LX_MAY_BE_SECRET) != 0 || is_in_query) && secret.length >= SHORTEST_SECRET) {
-        secret.bytes = lx_document_check(document, lx_arena_copy(&jobs->arena, secret));
+        secret.bytes = lx_yaml_check(document, lx_arena_copy(&jobs->arena, secret));
         if (secret.bytes != NULL) lx_buffer_add(&jobs->secrets, &secret, sizeof secret);
     }
     lx_buffer_add_string(text, value);
     return true;
 }
 
-const char *lx_document_text(lx_document *document, lx_entry entry, unsigned use) {
-    lx_jobs *jobs = document->jobs;
+const char *lx_document_text(lx_yaml *document, lx_entry entry, unsigned use) {
+    lx_jobs *jobs = document->self;
     if (entry.value->type != YAML_SCALAR_NODE ||
-        strlen(text_of(entry.value).bytes) != text_of(entry.value).length) {
+        strlen(lx_yaml_text(entry.value).bytes) != lx_yaml_text(entry.value).length) {
         lx_jobs_complain(jobs, entry.place, "`%s` must be a single value, with no NUL", entry.key);
         return NULL;
     }
-    if (!may_visit(document, entry.place)) return NULL;
+    if (!lx_yaml_may_visit(document, entry.place)) return NULL;
     lx_buffer text = {.arena = &jobs->arena};
-    const char *rest = text_of(entry.value).bytes;
+    const char *rest = lx_yaml_text(entry.value).bytes;
     for (const char *sign; (sign = strstr(rest, "${")) != NULL;) {
         bool is_escaped = sign > rest && sign[-1] == '$';
         lx_buffer_add(&text, rest, (size_t)(sign - rest));

@@ -1,36 +1,12 @@
-/* Taking values out of a job file's YAML. Each function reports what is wrong, and gives nothing. */
+/* The values of a job file, with the environment's variables filled in. */
 #ifndef LX_JOB_DOCUMENT_H
 #define LX_JOB_DOCUMENT_H
 
-#include <yaml.h>
-
+#include "runtime/formats/yaml.h"
 #include "runtime/jobs/job.h"
 
-typedef struct lx_document {
-    lx_jobs *jobs;
-    yaml_document_t yaml;
-    size_t visit_count; /* aliases can make a small file a vast one */
-    bool is_too_large, is_out_of_memory;
-} lx_document;
-
-typedef struct lx_entry {
-    const char *key;
-    lx_position place;
-    yaml_node_t *value;
-} lx_entry;
-
-typedef struct lx_entries {
-    lx_entry *items;
-    size_t count;
-} lx_entries;
-
-/* If it gives true, the caller deletes `yaml`. */
-bool lx_document_parse(lx_document *document, lx_text text);
-lx_position lx_node_place(const yaml_node_t *node);
-/* Those of a mapping, with any that "<<" merges in. */
-lx_entries lx_document_entries(lx_document *document, lx_entry mapping);
-/* The items of a list, each under the list's key. */
-lx_entries lx_document_items(lx_document *document, lx_entry list);
+/* A document whose `self` is `jobs`, which gets its mistakes. */
+lx_yaml lx_document_of(lx_jobs *jobs);
 
 typedef enum lx_text_use {
     LX_MAY_BE_EMPTY = 1 << 0,
@@ -39,8 +15,6 @@ typedef enum lx_text_use {
 } lx_text_use;
 
 /* A single value, with each ${NAME} replaced; or NULL. */
-const char *lx_document_text(lx_document *document, lx_entry entry, unsigned use);
-/* Gives `pointer` back, having noted whether it is NULL for want of memory. */
-void *lx_document_check(lx_document *document, void *pointer);
+const char *lx_document_text(lx_yaml *document, lx_entry entry, unsigned use);
 
 #endif

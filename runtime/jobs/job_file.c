@@ -17,7 +17,7 @@ enum { JOB_KEYS(AS_KEY) KEY_COUNT };
 static const char *const key_names[] = {JOB_KEYS(AS_NAME)};
 
 typedef struct reading {
-    lx_document *document;
+    lx_yaml *document;
     lx_jobs *jobs;
     lx_job *job;
     lx_entry entries[KEY_COUNT]; /* an absent one has no value */
@@ -48,7 +48,7 @@ static const char *locate(const reading *self, const char *path, bool is_pattern
         lx_buffer_add_byte(&whole, *byte);
     }
     lx_buffer_print(&whole, "/%s", path);
-    return lx_document_check(self->document, whole.failed ? NULL : whole.bytes);
+    return lx_yaml_check(self->document, whole.failed ? NULL : whole.bytes);
 }
 
 static void add_pair(const reading *self, lx_buffer *pairs, const char *name, const char *value) {
@@ -60,7 +60,7 @@ static void add_pair(const reading *self, lx_buffer *pairs, const char *name, co
 static void read_uri(const reading *self, lx_entry entry, bool is_source, lx_endpoint *endpoint,
                      lx_buffer *settings) {
     bool is_list = is_source && entry.value->type == YAML_SEQUENCE_NODE;
-    lx_entries uris = is_list ? lx_document_items(self->document, entry) : (lx_entries){&entry, 1};
+    lx_entries uris = is_list ? lx_yaml_items(self->document, entry) : (lx_entries){&entry, 1};
     for (size_t index = 0; index < uris.count; index++) {
         const char *uri = locate(self, lx_document_text(self->document, uris.items[index], 0), is_source);
         if (uri != NULL && uris.count > 1 && lx_uri_has_scheme(lx_text_of(uri))) {
@@ -108,8 +108,7 @@ static lx_job_endpoint read_endpoint(const reading *self, lx_entry entry, bool i
     size_t mistake_count = self->jobs->mistake_count;
     lx_buffer settings = {.arena = &self->jobs->arena};
     if (entry.value->type == YAML_MAPPING_NODE) {
-        read_settings(self, lx_document_entries(self->document, entry), is_source, &result.endpoint,
-                      &settings);
+        read_settings(self, lx_yaml_entries(self->document, entry), is_source, &result.endpoint, &settings);
     } else {
         read_uri(self, entry, is_source, &result.endpoint, &settings);
     }
@@ -124,9 +123,8 @@ static lx_job_endpoint read_endpoint(const reading *self, lx_entry entry, bool i
 static void read_targets(const reading *self) {
     lx_job *job = self->job;
     lx_entry listed = self->entries[KEY_targets];
-    lx_entries entries = listed.value == NULL ? (lx_entries){0} : lx_document_entries(self->document, listed);
-    job->targets =
-        lx_document_check(self->document, LX_NEW(&self->jobs->arena, lx_job_endpoint, entries.count));
+    lx_entries entries = listed.value == NULL ? (lx_entries){0} : lx_yaml_entries(self->document, listed);
+    job->targets = lx_yaml_check(self->document, LX_NEW(&self->jobs->arena, lx_job_endpoint, entries.count));
     for (; job->targets != NULL && job->target_count < entries.count; job->target_count++) {
         lx_entry entry = entries.items[job->target_count];
         if (entry.key[0] == '\0' || strcmp(entry.key, "drop") == 0 ||
@@ -166,7 +164,7 @@ static void read_parameters(const reading *self) {
     add_pair(self, &pairs, "C_JOB_NAME", self->job->name);
     lx_buffer_add(&pairs, shared->parameters, shared->parameter_count * sizeof(lx_pair));
     lx_entry listed = self->entries[KEY_params];
-    lx_entries entries = listed.value == NULL ? (lx_entries){0} : lx_document_entries(self->document, listed);
+    lx_entries entries = listed.value == NULL ? (lx_entries){0} : lx_yaml_entries(self->document, listed);
     for (const lx_entry *entry = entries.items; entry != entries.items + entries.count; entry++) {
         add_pair(self, &pairs, entry->key, lx_document_text(self->document, *entry, self->secret_use));
     }
@@ -255,12 +253,12 @@ static void sort_entry(reading *self, lx_entry entry) {
     lx_jobs_complain(self->jobs, entry.place, "a job has no key `%s`%s", entry.key, advice.message);
 }
 
-static void read_job(lx_document *document, lx_entry item, lx_job *job) {
-    lx_jobs *jobs = document->jobs;
+static void read_job(lx_yaml *document, lx_entry item, lx_job *job) {
+    lx_jobs *jobs = document->self;
     size_t mistake_count = jobs->mistake_count;
     reading self = {.document = document, .jobs = jobs, .job = job};
     *job = (lx_job){.jobs = jobs, .name = "", .place = item.place, .lock = -1, .is_faulty = true};
-    lx_entries entries = lx_document_entries(document, item);
+    lx_entries entries = lx_yaml_entries(document, item);
     if (item.value->type != YAML_MAPPING_NODE) return;
     for (size_t index = 0; index < entries.count; index++) sort_entry(&self, entries.items[index]);
     for (int key = KEY_name; key <= KEY_rule; key++) {
@@ -281,16 +279,16 @@ static void read_job(lx_document *document, lx_entry item, lx_job *job) {
 }
 
 /* Keys that start with "x-" are a place for anchors. */
-static lx_entries find_jobs(lx_document *document) {
-    lx_jobs *jobs = document->jobs;
+static lx_entries find_jobs(lx_yaml *document) {
+    lx_jobs *jobs = document->self;
     yaml_node_t *root = yaml_document_get_root_node(&document->yaml);
     lx_entry file = {"jobs", {1, 1}, root};
-    lx_entries entries = root != NULL && root->type == YAML_MAPPING_NODE ? lx_document_entries(document, file)
-                                                                         : (lx_entries){0};
+    lx_entries entries =
+        root != NULL && root->type == YAML_MAPPING_NODE ? lx_yaml_entries(document, file) : (lx_entries){0};
     lx_entries items = {0};
     for (const lx_entry *entry = entries.items; entry != entries.items + entries.count; entry++) {
         if (strcmp(entry->key, "jobs") == 0) {
-            items = lx_document_items(document, *entry);
+            items = lx_yaml_items(document, *entry);
         } else if (strncmp(entry->key, "x-", 2) != 0) {
             lx_jobs_complain(jobs, entry->place, "a job file has no key `%s` at its top, only `jobs`",
                              entry->key);
@@ -304,10 +302,10 @@ static lx_entries find_jobs(lx_document *document) {
 }
 
 lx_status lx_jobs_read_file(lx_jobs *jobs, lx_text yaml) {
-    lx_document document = {.jobs = jobs};
-    if (lx_document_parse(&document, yaml)) {
+    lx_yaml document = lx_document_of(jobs);
+    if (lx_yaml_parse(&document, yaml)) {
         lx_entries items = find_jobs(&document);
-        jobs->all = lx_document_check(&document, LX_NEW(&jobs->arena, lx_job, items.count));
+        jobs->all = lx_yaml_check(&document, LX_NEW(&jobs->arena, lx_job, items.count));
         while (!document.is_out_of_memory && !document.is_too_large && jobs->count < items.count) {
             read_job(&document, items.items[jobs->count], &jobs->all[jobs->count]);
             jobs->count++;

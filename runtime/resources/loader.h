@@ -42,7 +42,7 @@ typedef struct lx_resource {
 
 /* The first loader for the function that accepts the call loads it. */
 struct lx_loader {
-    const char *function;
+    const char *function;                       /* NULL for every one */
     bool (*accepts)(const lx_value *arguments); /* NULL accepts every call */
     /* Checks the arguments, and reaches for nothing. May be NULL. */
     lx_status (*open)(lx_resource *resource, lx_error *error);

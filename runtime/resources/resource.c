@@ -19,7 +19,7 @@ static const lx_loader *const built_in[] = {&lx_local_file_loader, &lx_url_loade
 static const lx_loader *find_loader(const lx_loader *const *loaders, const lx_resource_request *request) {
     for (; loaders != NULL && *loaders != NULL; loaders++) {
         const lx_loader *loader = *loaders;
-        if (strcmp(loader->function, request->function) != 0) continue;
+        if (loader->function != NULL && strcmp(loader->function, request->function) != 0) continue;
         if (loader->accepts == NULL || loader->accepts(request->arguments)) return loader;
     }
     return NULL;

@@ -1,19 +1,70 @@
 """The command line, and lx compile, disasm and check."""
 
+import os
 import random
+import re
+import subprocess
 
-from harness import CommandTest, events_of
+from harness import LX, CommandTest, events_of
 
 TABLE_RULE = 'e_table_map(tab_parse_csv(res_file("t.csv")), "id", "name")\ne_set("key", res_local("KEY"))\n'
 
 
 class Usage(CommandTest):
-    def test_every_command_has_help_with_an_example(self):
+    def into_closed_pipe(self, *arguments):
+        reader, writer = os.pipe()
+        os.close(reader)
+        done = subprocess.run(
+            [LX, *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=writer,
+            stderr=subprocess.PIPE,
+            cwd=self.folder,
+            timeout=300,
+        )
+        os.close(writer)
+        self.assertEqual((done.returncode, done.stderr), (3, b""), arguments)
+
+    def test_every_command_has_help_suggestions_and_ends_quietly(self):
         listing = self.lx("--help").stdout.decode().split("Commands:\n")[1].split("\n\n")[0]
         names = [line.strip().split("  ")[0] for line in listing.splitlines()]
-        self.assertIn("run", names)
+        self.assertLessEqual({"run", "preview", "store put", "job run"}, set(names))
         for name in names:
-            self.assertRegex(self.lx(*name.split(), "--help").stdout.decode(), rf"Example:\n.*lx {name}")
+            words = name.split()
+            text = self.lx(*words, "--help").stdout.decode()
+            self.assertRegex(text, rf"Example:\n.*lx {name}")
+            for flag in re.findall(r"^  (?:-., | {4})(--[a-z-]+)", text, re.MULTILINE):
+                self.assertIn(
+                    f"did you mean {flag}?", self.lx(*words, flag + flag[-1], status=2).stderr.decode()
+                )
+            misspelt = (name + name[-1]).split()
+            self.assertIn(f"did you mean {words[-1]}?", self.lx(*misspelt, status=2).stderr.decode())
+            self.assertEqual(self.lx(*words, "--version").stdout, self.lx("--version").stdout)
+            self.into_closed_pipe(*words, "--help")
+
+    def test_output_into_a_closed_pipe_ends_quietly(self):
+        self.write("in", "{}\n" * 5000)
+        self.write("cases.yaml", "- {rule: KEEP, input: {}, output: []}\n" * 500)
+        self.write("jobs.yaml", "jobs: [{name: a, rule: rule.lx, source: in, default: drop}]")
+        self.write("rule.lx", "KEEP")
+        store = ("store://p/s", "--data-dir", "data")
+        self.lx("store", "create", *store)
+        self.lx("store", "put", *store, "in")
+        for arguments in (
+            ("run", "-e", "", "in"),
+            ("compile", "-e", "", "-o", "-"),
+            ("disasm", "-e", "DROP"),
+            ("check", "--json", "-e", "DROP; KEEP"),
+            ("preview", "-e", "", "in", "--limit", "5000"),
+            ("test", "cases.yaml"),
+            ("bench", "-e", "", "in", "--seconds", "0"),
+            ("functions",),
+            ("functions", "--json"),
+            ("store", "list", *store[1:]),
+            ("query", *store),
+            ("job", "status", "jobs.yaml", *store[1:]),
+        ):
+            self.into_closed_pipe(*arguments)
 
     def test_version(self):
         self.assertRegex(self.lx("--version").stdout.decode(), r"^lx \d+\.\d+\.\d+\n$")
@@ -21,6 +72,7 @@ class Usage(CommandTest):
     def test_a_wrong_call_is_explained(self):
         for advice, *arguments in (
             ("did you mean run", "rnu"),
+            ("did you mean --version", "--verison"),
             ("did you mean --threads", "run", "--thraeds", "2"),
             ("--threads takes a whole number", "run", "-e", "", "--threads", "0"),
             ("--output needs OUT", "run", "-e", "", "-o"),

@@ -1,5 +1,7 @@
 /* lx check: all that is wrong with a rule, and what looks like a slip. */
+#include "runtime/lx_author.h"
 #include "tools/lx/rule.h"
+#include "tools/lx/run.h"
 #include "tools/lx/terminal.h"
 #include "vm/json/escape.h"
 
@@ -39,11 +41,19 @@ static void report(void *self, const lx_diagnostic *diagnostic, lx_text line) {
 static lx_status check(invocation *call) {
     findings found = {
         .file = rule_name(call), .as_json = option_value(call, "json") != NULL, .json.arena = &call->arena};
-    lx_program *program;
-    lx_status status = load_rule(call, (lx_compile_options){.report = report, .self = &found}, &program);
-    lx_program_free(program);
+    lx_environment environment;
+    lx_status status = expect_rule(call);
+    if (status == LX_OK) status = read_environment(call, &environment);
+    const char *text = option_value(call, "expression");
+    if (text == NULL) take_operand(call);
+    bool has_sample = call->operand_count > 0;
+    lx_endpoint sample = take_input(call);
+    if (status == LX_OK) status = expect_no_operands(call);
+    if (status == LX_OK) {
+        lx_compile_options compiling = {.environment = &environment, .report = report, .self = &found};
+        status = lx_rule_check(found.file, text, has_sample ? &sample : NULL, &compiling, &call->error);
+    }
     if (status != LX_OK && found.error_count == 0) return status;
-    if (expect_no_operands(call) != LX_OK) return LX_INVALID;
     call->error.message[0] = '\0';
     if (found.json.failed) return LX_OUT_OF_MEMORY;
     fwrite(lx_buffer_text(&found.json).bytes, 1, found.json.length, stdout);
@@ -55,10 +65,12 @@ static lx_status check(invocation *call) {
 
 const command check_command = {
     .name = "check",
-    .operands = "RULE",
-    .summary = "Report every error in a rule, and warn of likely slips.\n"
-               "It reads no input and no resource. Warnings leave the exit status at 0.",
+    .operands = "RULE [INPUT]",
+    .summary =
+        "Report every error in a rule, and warn of likely slips.\n"
+        "It loads no resource. Given an INPUT, it also tries the patterns of e_rename on the field names\n"
+        "of its first 10,000 events. Warnings leave the exit status at 0.",
     .example = "lx check enrich.lx",
-    .options = {options, rule_options},
+    .options = {options, format_options, rule_options, data_options},
     .run = check,
 };

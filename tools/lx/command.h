@@ -45,7 +45,8 @@ typedef struct command {
     lx_status (*run)(invocation *call);
 } command;
 
-extern const command run_command, compile_command, disasm_command, check_command;
+extern const command run_command, compile_command, disasm_command, check_command, preview_command,
+    test_command, bench_command, functions_command;
 extern const command serve_command;
 
 /* Fills in `call` from the words after the command's name. With `--help` among them, sets `wants_help`. */

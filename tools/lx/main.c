@@ -11,11 +11,25 @@
 
 /* In the order of the help. */
 static const command *const commands[] = {
-    &run_command,         &compile_command,       &disasm_command,
-    &check_command,       &store_create_command,  &store_put_command,
-    &store_list_command,  &store_delete_command,  &store_retention_command,
-    &store_index_command, &store_reindex_command, &query_command,
-    &job_run_command,     &job_status_command,    &job_reset_command,
+    &run_command,
+    &compile_command,
+    &disasm_command,
+    &check_command,
+    &preview_command,
+    &test_command,
+    &bench_command,
+    &functions_command,
+    &store_create_command,
+    &store_put_command,
+    &store_list_command,
+    &store_delete_command,
+    &store_retention_command,
+    &store_index_command,
+    &store_reindex_command,
+    &query_command,
+    &job_run_command,
+    &job_status_command,
+    &job_reset_command,
 #ifdef LX_WITH_SERVER
     &serve_command,
 #endif
@@ -51,6 +65,8 @@ static lx_status start_command(invocation *call, const command *subject, char **
 static lx_status dispatch(invocation *call, char **words, size_t count) {
     lx_spelling first = {.written = lx_text_of(words[0])};
     lx_spelling second = {.written = lx_text_of(count > 1 ? words[1] : "")};
+    if (words[0][0] == '-') lx_spelling_offer(&first, LX_LITERAL("--version"));
+    if (words[0][0] == '-') lx_spelling_offer(&first, LX_LITERAL("--help"));
     bool is_group = false;
     for (size_t index = 0; index < LX_COUNT(commands); index++) {
         const command *subject = commands[index];
@@ -80,7 +96,8 @@ static lx_status interpret(invocation *call, char **words, size_t count) {
         list_commands(stderr, NULL);
         return LX_INVALID;
     }
-    if (strcmp(words[0], "--version") == 0) {
+    for (size_t index = 0; index < count && strcmp(words[index], "--") != 0; index++) {
+        if (strcmp(words[index], "--version") != 0) continue;
         printf("lx %s\n", lx_version());
         return LX_OK;
     }

@@ -7,6 +7,7 @@
 #include "runtime/files/io.h"
 #include "runtime/files/properties.h"
 #include "runtime/lx_services.h"
+#include "tools/lx/run.h"
 #include "tools/lx/terminal.h"
 #include "vm/values/unicode.h"
 
@@ -102,6 +103,12 @@ const char *rule_name(const invocation *call) {
     return call->operand_count == 0 ? NULL : call->operands[0];
 }
 
+lx_status expect_rule(invocation *call) {
+    if (rule_name(call) != NULL) return LX_OK;
+    return lx_fail(&call->error, LX_INVALID, "no rule; name its file, or give its text with -e. Example: %s",
+                   call->command->example);
+}
+
 typedef struct complaints {
     const char *file;
     bool shows_warnings, has_error;
@@ -117,11 +124,7 @@ static void complain(void *self, const lx_diagnostic *diagnostic, lx_text line) 
 lx_status load_rule(invocation *call, lx_compile_options options, lx_program **program) {
     complaints so_far = {.file = rule_name(call), .shows_warnings = option_value(call, "quiet") == NULL};
     *program = NULL;
-    if (so_far.file == NULL) {
-        return lx_fail(&call->error, LX_INVALID,
-                       "no rule; name its file, or give its text with -e. Example: %s",
-                       call->command->example);
-    }
+    if (expect_rule(call) != LX_OK) return LX_INVALID;
     if (options.report == NULL) {
         options.report = complain;
         options.self = &so_far;
@@ -132,4 +135,20 @@ lx_status load_rule(invocation *call, lx_compile_options options, lx_program **p
                      : lx_program_load(take_operand(call), &options, program, &call->error);
     if (so_far.has_error) call->error.message[0] = '\0';
     return status;
+}
+
+lx_status start_trial(invocation *call, trial *tried) {
+    *tried = (trial){0};
+    lx_status status = read_environment(call, &tried->environment);
+    if (status == LX_OK)
+        status = load_rule(call, (lx_compile_options){.environment = &tried->environment}, &tried->program);
+    tried->input = take_input(call);
+    if (status == LX_OK) status = expect_no_operands(call);
+    if (status != LX_OK) return status;
+    return lx_instance_new(tried->program, &tried->environment, &tried->instance, &call->error);
+}
+
+void end_trial(trial *tried) {
+    lx_instance_free(tried->instance);
+    lx_program_free(tried->program);
 }

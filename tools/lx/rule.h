@@ -13,11 +13,26 @@ lx_status read_environment(invocation *call, lx_environment *environment);
 /* "-e", or the first operand; NULL if there is neither. */
 const char *rule_name(const invocation *call);
 
+/* LX_INVALID if there is no rule. */
+lx_status expect_rule(invocation *call);
+
 /* Compiles the text of -e, or loads the first operand and takes it off. Unless `options` has a `report`,
  * complaints are printed, warnings only without --quiet, and then `call->error` is left empty. */
 lx_status load_rule(invocation *call, lx_compile_options options, lx_program **program);
 
 /* LX_INVALID if `output` is the file of --params. */
 lx_status protect_parameters(invocation *call, const char *output);
+
+/* A rule that is ready to be tried on one input: the operands RULE [INPUT]. */
+typedef struct trial {
+    lx_environment environment;
+    lx_program *program;
+    lx_instance *instance;
+    lx_endpoint input;
+} trial;
+
+/* End it whatever the status. */
+lx_status start_trial(invocation *call, trial *tried);
+void end_trial(trial *tried);
 
 #endif

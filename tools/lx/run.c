@@ -18,12 +18,18 @@ static const option options[] = {
     {0},
 };
 
+#define FORMAT_OPTIONS                                                                                     \
+    {"format", 0, "FORMAT", "of the input: ndjson, text, csv or tsv (default: by extension, else ndjson)", \
+     false},                                                                                               \
+        {"encoding", 0, "ENCODING", "of the input, such as gbk or utf-16 (default: utf-8)", false}, {      \
+        "multiline", 0, "PATTERN", "text records start at lines that this matches the start of", false     \
+    }
+
+const option format_options[] = {FORMAT_OPTIONS, {0}};
+
 const option input_options[] = {
     {"errors", 0, "OUT", "where failed events go (default: standard error)", false},
-    {"format", 0, "FORMAT", "of the input: ndjson, text, csv or tsv (default: by extension, else ndjson)",
-     false},
-    {"encoding", 0, "ENCODING", "of the input, such as gbk or utf-16 (default: utf-8)", false},
-    {"multiline", 0, "PATTERN", "text records start at lines that this matches the start of", false},
+    FORMAT_OPTIONS,
     {"threads", 0, "N", "how many to use (default: the cores available)", false},
     {"quiet", 'q', NULL, "print no summary, progress bar or advice", false},
     {0},
@@ -68,17 +74,20 @@ static lx_status follow_inputs(invocation *call, lx_endpoint *inputs, lx_pipelin
     return LX_OK;
 }
 
+lx_endpoint take_input(invocation *call) {
+    const char *uri = take_operand(call);
+    return (lx_endpoint){.uri = uri == NULL ? "-" : uri,
+                         .format =
+                             option_value(call, "replay") != NULL ? "failed" : option_value(call, "format"),
+                         .encoding = option_value(call, "encoding"),
+                         .multiline = option_value(call, "multiline")};
+}
+
 static lx_status read_inputs(invocation *call, lx_pipeline_options *plan) {
     plan->input_count = LX_MAX(call->operand_count, 1);
     lx_endpoint *inputs = LX_NEW(&call->arena, lx_endpoint, plan->input_count);
     if (inputs == NULL) return LX_OUT_OF_MEMORY;
-    for (size_t index = 0; index < plan->input_count; index++) {
-        inputs[index] = (lx_endpoint){
-            .uri = call->operand_count == 0 ? "-" : call->operands[index],
-            .format = option_value(call, "replay") != NULL ? "failed" : option_value(call, "format"),
-            .encoding = option_value(call, "encoding"),
-            .multiline = option_value(call, "multiline")};
-    }
+    for (size_t index = 0; index < plan->input_count; index++) inputs[index] = take_input(call);
     plan->inputs = inputs;
     return option_value(call, "follow") != NULL ? follow_inputs(call, inputs, plan) : LX_OK;
 }

@@ -1,4 +1,4 @@
-/* The parts of lx run that lx store put shares. */
+/* The parts of lx run that other subcommands share. */
 #ifndef LX_COMMAND_RUN_H
 #define LX_COMMAND_RUN_H
 
@@ -7,6 +7,11 @@
 /* How inputs are read, where failed events go, and --threads and --quiet. */
 extern const option input_options[];
 
+/* Of those, only how inputs are read. */
+extern const option format_options[];
+
+/* Takes off the first operand, which defaults to standard input. */
+lx_endpoint take_input(invocation *call);
 /* From the options, with the remaining operands as inputs. */
 lx_status read_plan(invocation *call, lx_pipeline_options *plan);
 /* The first SIGINT or SIGTERM calls `stop`, unless `subject` is NULL. A second one ends the process. */

@@ -23,7 +23,10 @@ const char *ink(FILE *stream, colour wanted) {
 }
 
 static bool is_control(uint32_t character) {
-    return (character < ' ' && character != '\t') || (character >= 0x7F && character < 0xA0);
+    bool turns_direction =
+        (character >= 0x202A && character <= 0x202E) || (character >= 0x2066 && character <= 0x2069);
+    return (character < ' ' && character != '\t') || (character >= 0x7F && character < 0xA0) ||
+           turns_direction;
 }
 
 void print_safely(FILE *stream, lx_text text) {
@@ -32,6 +35,20 @@ void print_safely(FILE *stream, lx_text text) {
         char bytes[4];
         fwrite(bytes, 1, lx_utf8_encode(is_control(character) ? 0xFFFD : character, bytes), stream);
     }
+}
+
+void print_briefly(FILE *stream, lx_text text, size_t limit) {
+    lx_text start = text.length <= limit ? text : lx_utf8_truncate(text, limit - strlen("..."));
+    print_safely(stream, start);
+    if (start.length < text.length) fputs("...", stream);
+}
+
+void print_difference(int indent, char sign, lx_pair field) {
+    printf("%*s%s%c ", indent, "", ink(stdout, sign == '-' ? RED : sign == '+' ? GREEN : FAINT), sign);
+    print_safely(stdout, field.name);
+    if (field.name.bytes != NULL) fputs(": ", stdout);
+    print_safely(stdout, field.value);
+    printf("%s\n", ink(stdout, PLAIN));
 }
 
 static void print_labelled(const char *label, colour wanted, const char *message) {

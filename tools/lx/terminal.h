@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "grammar/base/types.h"
+#include "runtime/lx.h"
 
 typedef enum colour { PLAIN, BOLD, FAINT, RED, GREEN, YELLOW } colour;
 
@@ -14,12 +14,16 @@ bool is_terminal(FILE *stream);
 const char *ink(FILE *stream, colour wanted);
 /* Prints text that came from data, with control characters made harmless. */
 void print_safely(FILE *stream, lx_text text);
+/* The same, cut to `limit` bytes with "..." at the end. */
+void print_briefly(FILE *stream, lx_text text, size_t limit);
+/* One field of a diff, on standard output. `sign` is '-', '+' or ' '. A zeroed name is left out. */
+void print_difference(int indent, char sign, lx_pair field);
 
 /* One line on standard error. */
 void print_error(const char *message);
 /* The same; it suits lx_environment's `notify`. */
 void print_warning(void *unused, const char *message);
-/* File, line, column and message, then the rule's line with a caret. */
+/* File, line, column and message, then the rule's line with a caret, unless `line` is zeroed. */
 void print_diagnostic(FILE *stream, const char *file, const lx_diagnostic *diagnostic, lx_text line);
 
 #endif

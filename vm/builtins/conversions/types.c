@@ -34,8 +34,8 @@ static inline lx_status to_integer(lx_call *call, const lx_value *arguments, lx_
 }
 LX_FUNCTION(ct_int, to_integer, (LX_TAKES_ANY, LX_TAKES_INTEGER), .signature = "(value, base=10)",
             .summary =
-                "An int, from a float cut toward zero or a string of digits in `base`; base 0 goes by a 0x, "
-                "0o or 0b prefix. '3.7' fails, so put it through ct_float first. So do '' and None.",
+                "An int, from a float cut toward zero or from a string of digits in `base`. Base 0 goes by a "
+                "0x, 0o or 0b prefix. None, '' and '3.7' fail; put the last through `ct_float` first.",
             .example = {"ct_int(v('size'))", "5120", "{\"size\":\"05120\"}"});
 
 static inline lx_status to_float(lx_call *call, const lx_value *arguments, lx_value *result) {

@@ -9,11 +9,11 @@ LX_BATCH_FUNCTION(e_if, NULL, (LX_TAKES_ANY, LX_TAKES_ACTION, LX_TAKES_ANY, LX_T
                   .example = {"e_if(v('a') == '1', e_set('b', 'x'), e_has('b'), e_set('c', 'y'))",
                               "{\"a\":\"1\",\"b\":\"x\",\"c\":\"y\"}", "{\"a\":\"1\"}"});
 
-LX_BATCH_FUNCTION(e_if_else, NULL, (LX_TAKES_ANY, LX_TAKES_ACTION, LX_TAKES_ACTION),
-                  .signature = "(condition, true_action, false_action=None)", .flags = LX_ACTION,
-                  .summary = "Runs one of two actions.",
-                  .example = {"e_if_else(e_has('user'), KEEP, e_set('user', 'guest'))",
-                              "{\"user\":\"guest\"}"});
+LX_BATCH_FUNCTION(
+    e_if_else, NULL, (LX_TAKES_ANY, LX_TAKES_ACTION, LX_TAKES_ACTION),
+    .signature = "(condition, true_action, false_action=None)", .flags = LX_ACTION,
+    .summary = "Runs `true_action` if the condition is true, and otherwise `false_action`, if there is one.",
+    .example = {"e_if_else(e_has('user'), KEEP, e_set('user', 'guest'))", "{\"user\":\"guest\"}"});
 
 LX_BATCH_FUNCTION(
     e_switch, NULL, (LX_TAKES_ANY, LX_TAKES_ACTION, LX_TAKES_ANY, LX_TAKES_ACTION, LX_TAKES_ACTION),

@@ -48,7 +48,7 @@ LX_INLINE lx_status match_one(lx_call *call, const lx_value *arguments, lx_value
 LX_FUNCTION(e_match, match_one, (LX_TAKES_SOURCE, LX_TAKES_PREPARED, LX_TAKES_PREPARED),
             .signature = "(key, regular_expression, full=True)", .flags = LX_READS_EVENT,
             .prepare = prepare_tests, .check = check_test,
-            .summary = "Whether the whole of a field matches a regular expression, or with full=False any "
+            .summary = "Whether the whole of a field matches a regular expression, or with `full=False` any "
                        "part of it. A missing field never matches.",
             .example = {"e_match('status', r'5\\d\\d')", "true", "{\"status\":\"503\"}"});
 
@@ -71,7 +71,7 @@ LX_VARIADIC_FUNCTION(e_match_all, match_all, 2,
                       LX_TAKES_PREPARED),
                      .signature = "(key1, regex1, ..., full=True)", .repeat = 2, .flags = LX_READS_EVENT,
                      .prepare = prepare_tests, .check = check_test,
-                     .summary = "Whether e_match holds for every pair of a field and a regular expression.",
+                     .summary = "Whether `e_match` holds for every pair of a field and a regular expression.",
                      .example = {"e_match_all('status', '200', 'method', 'GET|HEAD')", "false",
                                  "{\"status\":\"200\",\"method\":\"PUT\"}"});
 
@@ -84,6 +84,6 @@ LX_VARIADIC_FUNCTION(
     (LX_TAKES_SOURCE, LX_TAKES_PREPARED, LX_TAKES_SOURCE, LX_TAKES_PREPARED, LX_TAKES_PREPARED),
     .signature = "(key1, regex1, ..., full=True)", .repeat = 2, .flags = LX_READS_EVENT,
     .prepare = prepare_tests, .check = check_test,
-    .summary = "Whether e_match holds for at least one pair of a field and a regular expression.",
+    .summary = "Whether `e_match` holds for at least one pair of a field and a regular expression.",
     .example = {"e_match_any('status', '200', 'method', 'GET|HEAD')", "true",
                 "{\"status\":\"200\",\"method\":\"PUT\"}"});

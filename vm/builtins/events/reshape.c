@@ -51,7 +51,7 @@ LX_BATCH_FUNCTION(e_drop_fields, drop_fields, (LX_TAKES_PREPARED, LX_TAKES_PREPA
                   .signature = "(key1, ..., regex=True)", .flags = LX_ACTION, .is_variadic = true,
                   .rest_index = 1, .prepare = prepare_selection,
                   .summary = "Removes the fields whose whole name matches a key. A key is a regular "
-                             "expression unless `regex=False`, or a list of them.",
+                             "expression, or with `regex=False` a plain name; a list of keys serves too.",
                   .example = {"e_drop_fields('tmp_.*')", "{\"id\":7}", "{\"tmp_a\":\"x\",\"id\":7}"});
 
 static lx_status keep_fields(lx_call *call) {
@@ -139,13 +139,13 @@ static lx_status rename_fields(lx_call *call) {
         status = rename_pair(call, &renamings[pair]);
     return status;
 }
-LX_BATCH_FUNCTION(e_rename, rename_fields,
-                  (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED,
-                   LX_TAKES_PREPARED),
-                  .signature = "(key1, new_key1, ..., regex=True)", .flags = LX_ACTION, .is_variadic = true,
-                  .rest_index = 2, .repeat = 2, .prepare = prepare_renamings,
-                  .summary = "Gives the first field whose whole name matches a key the new name, pair after "
-                             "pair. The field keeps its place and JSON "
-                             "type. If the new name is taken, nothing happens.",
-                  .example = {"e_rename('status', 'http_status')", "{\"http_status\":200,\"a\":\"x\"}",
-                              "{\"status\":200,\"a\":\"x\"}"});
+LX_BATCH_FUNCTION(
+    e_rename, rename_fields,
+    (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED),
+    .signature = "(key1, new_key1, ..., regex=True)", .flags = LX_ACTION, .is_variadic = true,
+    .rest_index = 2, .repeat = 2, .prepare = prepare_renamings,
+    .summary = "Renames fields, pair after pair. A key is a regular expression for the whole name unless "
+               "`regex=False`, so `a.b` also matches `a_b`; only the first match is renamed. The field keeps "
+               "its place and JSON type. If the new name is taken, nothing happens.",
+    .example = {"e_rename('status', 'http_status')", "{\"http_status\":200,\"a\":\"x\"}",
+                "{\"status\":200,\"a\":\"x\"}"});

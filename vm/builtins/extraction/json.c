@@ -156,10 +156,10 @@ LX_BATCH_FUNCTION(
                  "exclude_node='', include_path='', exclude_path='', jmes='', output='', "
                  "jmes_ignore_none=True, mode='fill-auto')",
     .flags = LX_ACTION, .prepare = prepare, .check = check,
-    .summary = "Writes each leaf of the JSON in a field, down to `depth`, to a field named by `fmt`: "
-               "'simple', 'parent', 'root', 'full' or a template. With `jmes` it takes that part "
-               "only, and with `output` too it stores the part whole. Invalid JSON changes nothing, "
-               "null becomes the empty text, and a leaf whose name breaks the name constraint is "
-               "skipped unless `include_node` admits it.",
+    .summary = "Expands the JSON in a field into one field for each leaf, down to `depth`. `fmt` names them: "
+               "`simple` by the leaf's key alone, `parent`, `root` and `full` with more of its path, or by a "
+               "template. `jmes` picks a part to expand, and with `output` that part is stored whole. "
+               "Invalid JSON changes nothing, and null becomes empty text. A key such as `1k`, `@ts` or `a "
+               "b` is skipped unless `include_node` matches it.",
     .example = {"e_json('log', fmt='parent')", "{\"log\":{\"user\":{\"id\":7}},\"user.id\":\"7\"}",
                 "{\"log\":{\"user\":{\"id\":7}}}"});

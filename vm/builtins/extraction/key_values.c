@@ -112,9 +112,9 @@ LX_FUNCTION(e_kv, extract_words,
             .signature = "(key, sep='=', quote='\"', escape=False, prefix='', suffix='', mode='fill-auto')",
             .flags = LX_ACTION, .prepare = prepare_words, .check = lx_check_second_is_regex,
             .summary =
-                "Writes each key=value pair found in a field, or in a list of fields; sep is a regular "
-                "expression. A value is in quotes, or is a run of word characters and . - % ~, so a bare "
-                "one stops at / : @ or a comma. Nothing is URL-decoded.",
+                "Writes each `key=value` pair found in a field, or in a list of fields. `sep` is a regular "
+                "expression. A value without quotes is a run of word characters and `.-%~`, so it stops at "
+                "`/`, `:`, `@` or a comma: `e_kv_delimit` takes those too. Nothing is URL-decoded.",
             .example = {"e_kv('uri')", "{\"uri\":\"/find?q=tea&page=2\",\"q\":\"tea\",\"page\":\"2\"}",
                         "{\"uri\":\"/find?q=tea&page=2\"}"});
 
@@ -128,9 +128,10 @@ LX_FUNCTION(e_kv_delimit, extract_delimited,
              LX_TAKES_MODE),
             .signature = "(key, pair_sep=r'\\s', kv_sep='=', prefix='', suffix='', mode='fill-auto')",
             .flags = LX_ACTION, .prepare = prepare_delimited, .check = check_delimited,
-            .summary = "As e_kv, but a value runs up to any character of pair_sep, which is the inside of a "
-                       "character class, and is neither trimmed nor unquoted. A pair is cut at its last "
-                       "kv_sep, so a=b=c has no valid key and is skipped.",
+            .summary = "Writes each `key=value` pair of a field, where a value runs up to a separator. "
+                       "`pair_sep` lists the separating characters, as the inside of `[...]` in a regular "
+                       "expression does. Values are neither trimmed nor unquoted. A pair is cut at its last "
+                       "`kv_sep`, so `a=b=c` has no valid key and is skipped.",
             .example = {"e_kv_delimit('line', pair_sep=';')",
                         "{\"line\":\"at=10:30;path=/a b\",\"at\":\"10:30\",\"path\":\"/a b\"}",
                         "{\"line\":\"at=10:30;path=/a b\"}"});

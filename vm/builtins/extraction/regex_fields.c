@@ -180,11 +180,11 @@ LX_FUNCTION(e_regex, extract,
             (LX_TAKES_SOURCE, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_MODE, LX_TAKES_PREPARED),
             .signature = "(key, regular_expression, fields_info=None, mode='fill-auto', pack_json=None)",
             .flags = LX_ACTION, .prepare = prepare_extraction, .check = lx_check_second_is_regex,
-            .summary =
-                "Searches a field and writes the named groups of the first match. fields_info adds more: "
-                "a name takes the whole match; a list takes the groups, or successive matches if there "
-                "are none; a dict of templates gives a name and a value for every match. With "
-                "pack_json, all of these go into one JSON object in that field.",
+            .summary = "Searches a field with a regular expression, and writes the named groups of the first "
+                       "match. For other groups give `fields_info`: a name takes the whole match; a list of "
+                       "names takes the groups in turn, or successive matches if there are no groups; a dict "
+                       "of templates, such as `{r'\\1': r'\\2'}`, makes a field of every match. With "
+                       "`pack_json`, all of these go into one JSON object in the field of that name.",
             .example = {"e_regex('line', r'(\\w+) took (\\d+)ms', ['step', 'time'])",
                         "{\"line\":\"load took 12ms\",\"step\":\"load\",\"time\":\"12\"}",
                         "{\"line\":\"load took 12ms\"}"});

@@ -114,8 +114,9 @@ LX_BATCH_FUNCTION(
     (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_OUTPUT, LX_TAKES_PREPARED, LX_TAKES_ANY, LX_TAKES_MODE),
     .signature = "(data, field, output_field, case_insensitive=True, missing=None, mode='overwrite')",
     .flags = LX_ACTION, .prepare = prepare_dict_map,
-    .summary = "Looks a field, or each of a list of fields, up in a dict and writes the value. An "
-               "equal key comes first, then the first that differs only in case, then the key `*`, "
-               "which is no pattern. `missing` is written when a field exists but nothing matches.",
+    .summary = "Looks the value of a field, or of each of a list of fields, up in the dict `data`, and "
+               "writes what it finds to `output_field`. An equal key comes first, then the first that "
+               "differs only in case, then the catch-all key `*`; keys are not patterns. `missing` is "
+               "written when a field exists but nothing matches.",
     .example = {"e_dict_map({'200': 'ok', '*': 'other'}, 'status', 'result')",
                 "{\"status\":\"200\",\"result\":\"ok\"}", "{\"status\":\"200\"}"});

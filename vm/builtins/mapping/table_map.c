@@ -75,14 +75,14 @@ static lx_status map_rows(lx_call *call) {
     return lx_for_each_group(call, map_group);
 }
 
-LX_BATCH_FUNCTION(e_table_map, map_rows,
-                  (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_ANY, LX_TAKES_MODE),
-                  .signature = "(data, field, output_fields, missing=None, mode='fill-auto')",
-                  .flags = LX_ACTION, .prepare = prepare_table_map,
-                  .summary =
-                      "Writes cells of the first table row whose key cells are `*` or equal the event's "
-                      "fields. `field` may list names and `(event_field, column)` pairs, and "
-                      "`output_fields` names and `(column, new_field)` pairs. With no such row `missing` "
-                      "is written, and if the event lacks a key field nothing is.",
-                  .example = {"e_table_map(tab_parse_csv('sku,name\\n7,bolt'), 'sku', 'name')",
-                              "{\"sku\":\"7\",\"name\":\"bolt\"}", "{\"sku\":\"7\"}"});
+LX_BATCH_FUNCTION(
+    e_table_map, map_rows,
+    (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_ANY, LX_TAKES_MODE),
+    .signature = "(data, field, output_fields, missing=None, mode='fill-auto')", .flags = LX_ACTION,
+    .prepare = prepare_table_map,
+    .summary = "Looks the event up in the table `data` by `field`, and writes the `output_fields` of the "
+               "first row that matches; a key cell of `*` matches anything. `field` may list names and "
+               "`(event_field, column)` pairs, and `output_fields` names and `(column, new_field)` pairs. "
+               "With no such row `missing` is written, and if the event lacks a key field nothing is.",
+    .example = {"e_table_map(tab_parse_csv('sku,name\\n7,bolt'), 'sku', 'name')",
+                "{\"sku\":\"7\",\"name\":\"bolt\"}", "{\"sku\":\"7\"}"});

@@ -80,18 +80,25 @@ LX_INLINE bool order_quickly(const lx_value *a, const lx_value *b, lx_order *ord
 
 ORDER_FUNCTION(
     op_lt, LX_LESS,
-    .summary =
-        "As `<`, for two numbers, strings, bytes, lists or datetimes. Strings go by code point, so '10' is "
-        "less than '9'. Any other pair fails, such as a string with a number, or anything with None.",
+    .summary = "Whether the first value is less than the second, as `<`. It takes two numbers, strings, "
+               "bytes, lists or datetimes. Strings go by code point, so '10' is "
+               "less than '9'. Any other pair fails, such as a string with a number, or anything with None.",
     .example = {"op_lt('10', '9')", "true"});
-ORDER_FUNCTION(op_le, LX_LESS | LX_EQUAL, .summary = "As `<=`, for the pairs that op_lt can order.",
-               .example = {"op_le(2, 2.0)", "true"});
+ORDER_FUNCTION(
+    op_le, LX_LESS | LX_EQUAL,
+    .summary =
+        "Whether the first value is at most the second, as `<=`. It takes the pairs that `op_lt` can order.",
+    .example = {"op_le(2, 2.0)", "true"});
 ORDER_FUNCTION(op_gt, LX_GREATER,
-               .summary = "As `>`, for the pairs that op_lt can order. Convert a field with ct_int or "
+               .summary = "Whether the first value is greater than the second, as `>`. It takes the pairs "
+                          "that `op_lt` can order. Convert a field with ct_int or "
                           "ct_float to compare it with a number.",
                .example = {"op_gt(ct_int(v('status')), 399)", "true", "{\"status\":\"404\"}"});
-ORDER_FUNCTION(op_ge, LX_GREATER | LX_EQUAL, .summary = "As `>=`, for the pairs that op_lt can order.",
-               .example = {"op_ge([1, 2], [1, 10])", "false"});
+ORDER_FUNCTION(
+    op_ge, LX_GREATER | LX_EQUAL,
+    .summary =
+        "Whether the first value is at least the second, as `>=`. It takes the pairs that `op_lt` can order.",
+    .example = {"op_ge([1, 2], [1, 10])", "false"});
 
 static lx_status pick(lx_call *call, const lx_value *values, size_t count, lx_order better,
                       lx_value *result) {

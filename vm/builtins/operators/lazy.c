@@ -15,7 +15,7 @@ LX_BATCH_FUNCTION(op_ifnull, NULL, (LX_TAKES_ANY, LX_TAKES_ANY, LX_TAKES_ANY), .
 
 LX_BATCH_FUNCTION(op_coalesce, NULL, (LX_TAKES_ANY, LX_TAKES_ANY, LX_TAKES_ANY),
                   .signature = "(a, b, /, ...)", .is_variadic = true, .rest_index = 2,
-                  .summary = "Another name for `op_ifnull`.",
+                  .summary = "The first argument that is not None: another name for `op_ifnull`.",
                   .example = {"op_coalesce(v('a'), v('b'), 'neither')", "2", "{\"b\":\"2\"}"});
 
 LX_BATCH_FUNCTION(op_and, NULL, (LX_TAKES_ANY, LX_TAKES_ANY), .signature = "(a, /, ...)", .is_variadic = true,

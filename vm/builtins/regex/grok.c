@@ -57,9 +57,10 @@ LX_INLINE lx_status give_regex(lx_call *call, const lx_value *arguments, lx_valu
     return lx_result_text(call->prepared, result);
 }
 
-LX_FUNCTION(grok, give_regex, (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED),
-            .signature = "(pattern, escape=False, extend=None)", .prepare = prepare_grok,
-            .summary = "The regular expression for a pattern in which %{NAME} stands for a named pattern and "
-                       "%{NAME:field} also captures it. With escape=True the rest is plain text. The dict "
-                       "extend adds patterns, or replaces built-in ones.",
-            .example = {"regex_select('from 192.0.2.7:443', grok('%{IP:client}'))", "192.0.2.7"});
+LX_FUNCTION(
+    grok, give_regex, (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED),
+    .signature = "(pattern, escape=False, extend=None)", .prepare = prepare_grok,
+    .summary = "Makes a regular expression, for `e_regex` and the like, of a pattern in which `%{NAME}` "
+               "stands for a named pattern and `%{NAME:field}` also captures it. With `escape=True` the rest "
+               "is plain text. The dict `extend` adds patterns, or replaces built-in ones.",
+    .example = {"regex_select('from 192.0.2.7:443', grok('%{IP:client}'))", "192.0.2.7"});

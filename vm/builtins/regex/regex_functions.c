@@ -35,9 +35,8 @@ LX_INLINE lx_status match(lx_call *call, const lx_value *arguments, lx_value *re
 LX_FUNCTION(regex_match, match, (LX_TAKES_SUBJECT, LX_TAKES_PREPARED, LX_TAKES_PREPARED),
             .signature = "(value, pattern, full=False)", .if_none = {.type = LX_BOOL},
             .prepare = prepare_match, .check = lx_check_second_is_regex,
-            .summary =
-                "Whether the pattern is found anywhere in the value, or with full=True can match all of "
-                "it. None gives False.",
+            .summary = "Whether the pattern is found anywhere in the value, or with `full=True` matches all "
+                       "of it. None gives False.",
             .example = {"regex_match('order 66', r'\\d+')", "true"});
 
 static lx_value group_or(const lx_regex_matches *matches, uint32_t group, lx_value absent) {
@@ -65,9 +64,9 @@ LX_FUNCTION(regex_select, select_group,
             (LX_TAKES_SUBJECT, LX_TAKES_PREPARED, LX_TAKES_INTEGER_OR_NONE, LX_TAKES_INTEGER_OR_NONE),
             .signature = "(value, pattern, mi=None, gi=None)", .prepare = prepare_search,
             .check = lx_check_second_is_regex,
-            .summary =
-                "Group gi of match mi, or None if there is none. Both count from 0, so gi=0 is the first "
-                "group in parentheses; a pattern with no group gives its whole match.",
+            .summary = "Picks out one group of one match, or gives None if there is none. `mi` numbers the "
+                       "match and `gi` the group, both from 0, so `gi=0` is the first group in parentheses. "
+                       "A pattern with no group gives its whole match.",
             .example = {"regex_select('w=80 h=24', r'(\\w)=(\\d+)', mi=1, gi=1)", "24"});
 
 static void add_item(lx_buffer *items, lx_value item) {
@@ -132,9 +131,8 @@ static lx_status split(lx_call *call, const lx_value *arguments, lx_value *resul
 
 LX_FUNCTION(regex_split, split, (LX_TAKES_SUBJECT, LX_TAKES_PREPARED, LX_TAKES_INTEGER),
             .signature = "(value, pattern, maxsplit=0)", .prepare = prepare_search,
-            .summary =
-                "Cuts the value at each match, or at the first maxsplit of them. Empty pieces are kept, "
-                "and the pattern's groups are listed between the pieces.",
+            .summary = "Cuts the value at each match, or at the first `maxsplit` of them, into a list. Empty "
+                       "pieces are kept, and the pattern's groups are listed between the pieces.",
             .example = {"regex_split('a, b;c', r'[,;] *')", "[\"a\", \"b\", \"c\"]"});
 
 /* The replacement is seldom computed, and when it is, the regex should not be compiled again for it. So it
@@ -181,7 +179,6 @@ LX_INLINE lx_status replace(lx_call *call, const lx_value *arguments, lx_value *
 
 LX_FUNCTION(regex_replace, replace, (LX_TAKES_SUBJECT, LX_TAKES_PREPARED, LX_TAKES_TEXT, LX_TAKES_INTEGER),
             .signature = "(value, pattern, replace='', count=0)", .prepare = prepare_search,
-            .summary =
-                "Replaces every match, or the first count of them. In the replacement, \\1, \\g<1> and "
-                "\\g<name> stand for groups and \\g<0> for the match; $ is plain text.",
+            .summary = "Replaces every match, or the first `count` of them. In `replace`, `\\1`, `\\g<1>` "
+                       "and `\\g<name>` stand for groups and `\\g<0>` for the match; `$` is plain text.",
             .example = {"regex_replace('10.1.2.3', r'(\\d+)\\.\\d+$', r'\\1.0')", "10.1.2.0"});

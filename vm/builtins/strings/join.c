@@ -125,7 +125,7 @@ LX_FUNCTION(str_zip, zip,
             (LX_TAKES_ANY_SUBJECT, LX_TAKES_ANY_SUBJECT, LX_TAKES_TEXT_OR_NONE, LX_TAKES_TEXT_OR_NONE,
              LX_TAKES_TEXT_OR_NONE, LX_TAKES_ANY, LX_TAKES_ANY),
             .signature = "(value1, value2, combine_sep=None, sep=None, quote=None, lparse=None, rparse=None)",
-            .summary = "Pairs the items of two CSV lines or lists, until the shorter ends, with "
-                       "`combine_sep` (`#`) inside each pair. The pairs make a CSV line with `sep` and "
-                       "`quote`. `lparse` and `rparse` give each input's (separator, quote).",
+            .summary = "Pairs the items of two CSV lines or lists, until the shorter ends. `combine_sep`, by "
+                       "default `#`, goes inside each pair, and the pairs make a CSV line with `sep` and "
+                       "`quote`. `lparse` and `rparse` give each input's `(separator, quote)`.",
             .example = {"str_zip('a,b', '1,2', '=')", "a=1,b=2"});

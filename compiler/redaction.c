@@ -1,0 +1,142 @@
+/* Showing the lines of a rule without the secrets that were written into it.
+ *
+ * In a faulty call, a secret may stand in the wrong place. So in a call of a function that takes one, every
+ * literal is starred out, unless its keyword says that it is something else. */
+#include "compiler/redaction.h"
+
+#include "compiler/signature.h"
+#include "grammar/base/spelling.h"
+#include "grammar/base/utf8.h"
+#include "grammar/rule_tokens.h"
+#include "rule_parser.h"
+#include "vm/registry.h"
+
+/* Finding what a name was meant to be is slow. Past so many unknown ones, any may take a secret. */
+enum { MOST_GUESSES = 200 };
+
+typedef struct bracket {
+    const lx_builtin *builtin; /* if it opens a call */
+    bool hides_all;            /* of its arguments, by default */
+    bool hides;                /* the present one */
+} bracket;
+
+typedef struct redactor {
+    lx_buffer result;
+    const char *copied; /* up to here */
+    bracket brackets[LX_DEEPEST_RULE + 1];
+    size_t depth, guesses;
+} redactor;
+
+lx_text lx_url_password(lx_text text) {
+    size_t start = lx_text_find(text, LX_LITERAL("://")), colon = 0, at = 0;
+    if (start == LX_NOT_FOUND) return LX_LITERAL("");
+    for (size_t offset = start + 3; offset < text.length && text.bytes[offset] != '/'; offset++) {
+        if (text.bytes[offset] == ':' && colon == 0) colon = offset + 1;
+        if (text.bytes[offset] == '@') at = offset;
+    }
+    return colon != 0 && colon < at ? lx_text_slice(text, colon, at) : LX_LITERAL("");
+}
+
+static void star_out(redactor *self, lx_text secret) {
+    if (secret.length == 0) return;
+    lx_buffer_add(&self->result, self->copied, (size_t)(secret.bytes - self->copied));
+    self->copied = secret.bytes + secret.length;
+    for (const char *byte = secret.bytes; byte < self->copied; byte++) {
+        bool is_layout = *byte == '\n' || *byte == '\r';
+        bool is_edge = (byte == secret.bytes || byte + 1 == self->copied) && (*byte == '"' || *byte == '\'');
+        if (!lx_utf8_is_continuation(*byte))
+            lx_buffer_add(&self->result, is_layout || is_edge ? byte : "*", 1);
+    }
+}
+
+static const lx_builtin *guess_builtin(lx_text name) {
+    lx_spelling spelling = {.written = name};
+    for (size_t index = 0; index < lx_registry_count; index++)
+        lx_spelling_offer(&spelling, lx_text_of(lx_registry[index].builtin->name));
+    return spelling.best.bytes == NULL ? NULL : lx_builtin_find(spelling.best);
+}
+
+static bracket open_call(redactor *self, lx_text name, bool is_hidden) {
+    const lx_builtin *builtin = lx_builtin_find(name);
+    if (builtin == NULL && self->guesses++ >= MOST_GUESSES) return (bracket){NULL, true, true};
+    if (builtin == NULL) builtin = guess_builtin(name);
+    /* Nothing is known of the arguments of a refused function, and several of those reach a service. */
+    bool hides = is_hidden || (builtin == NULL ? lx_text_starts_with(name, LX_LITERAL("res_"))
+                                               : builtin->refusal != NULL || lx_takes_credentials(builtin));
+    bool starts_with_name = lx_text_is(name, "res_local") || lx_text_is(name, "v");
+    return (bracket){builtin, hides, hides && !starts_with_name};
+}
+
+static bool keyword_hides(const bracket *call, lx_text keyword) {
+    if (call->builtin == NULL || call->builtin->refusal != NULL)
+        return call->hides_all || lx_names_credential(keyword);
+    lx_signature signature;
+    lx_signature_read(call->builtin->signature, &signature);
+    size_t index = lx_signature_find(&signature, keyword);
+    if (index == LX_NOT_FOUND) return call->hides_all || lx_names_credential(keyword);
+    return lx_takes_credentials(call->builtin) ? lx_is_credential(call->builtin, index) : call->hides_all;
+}
+
+static void read_token(redactor *self, lx_rule_token previous, lx_rule_token token, int next) {
+    bracket *inner = &self->brackets[LX_MIN(self->depth, (size_t)LX_DEEPEST_RULE)];
+    bool is_name = token.type == RULE_NAME;
+    if (token.type == RULE_OPEN || token.type == RULE_OPEN_LIST || token.type == RULE_OPEN_DICT) {
+        bracket fresh = {NULL, inner->hides, inner->hides};
+        if (token.type == RULE_OPEN && previous.type == RULE_NAME)
+            fresh = open_call(self, previous.text, inner->hides);
+        self->depth++;
+        self->brackets[LX_MIN(self->depth, (size_t)LX_DEEPEST_RULE)] = fresh;
+    } else if (token.type == RULE_CLOSE || token.type == RULE_CLOSE_LIST || token.type == RULE_CLOSE_DICT) {
+        self->depth -= self->depth > 0;
+    } else if (token.type == RULE_COMMA || (token.type == LX_TOKEN_NEWLINE && self->depth == 0)) {
+        inner->hides = inner->hides_all;
+    } else if (is_name && next == RULE_EQUALS) {
+        inner->hides = keyword_hides(inner, token.text);
+    } else if (token.type == RULE_STRING && !inner->hides) {
+        star_out(self, lx_url_password(token.text));
+    } else if (token.type == RULE_STRING || token.type == RULE_INTEGER || token.type == RULE_FLOAT ||
+               token.type == LX_TOKEN_REFUSED || (is_name && next != RULE_OPEN)) {
+        star_out(self, inner->hides ? token.text : lx_url_password(token.text));
+    }
+}
+
+lx_text lx_redact_rule(lx_text rule, lx_arena *arena) {
+    rule = lx_text_without_mark(rule);
+    const char *cursor = lx_arena_copy(arena, rule);
+    if (cursor == NULL) return (lx_text){0};
+    const char *limit = cursor + rule.length;
+    redactor self = {.result.arena = arena, .copied = cursor};
+    lx_rule_token previous = {0}, token = lx_rule_scan(&cursor, limit);
+    while (token.type != LX_TOKEN_END) {
+        lx_rule_token next = lx_rule_scan(&cursor, limit);
+        read_token(&self, previous, token, next.type);
+        previous = token;
+        token = next;
+    }
+    lx_buffer_add(&self.result, self.copied, (size_t)(limit - self.copied));
+    return self.result.failed ? (lx_text){0} : lx_buffer_text(&self.result);
+}
+
+static lx_text first_line(lx_text text) {
+    size_t length = 0;
+    while (length < text.length && text.bytes[length] != '\n' && text.bytes[length] != '\r') length++;
+    return lx_text_slice(text, 0, length);
+}
+
+lx_rule_cursor lx_rule_cursor_at(lx_text rule) {
+    return (lx_rule_cursor){rule, first_line(rule), {1, 1}, 0};
+}
+
+lx_text lx_rule_seek(lx_rule_cursor *cursor, lx_position position) {
+    while (cursor->position.line < position.line && cursor->rule.length > 0) {
+        lx_text rest = lx_text_from(cursor->rule, cursor->line.length);
+        size_t end = lx_text_starts_with(rest, LX_LITERAL("\r\n")) ? 2 : rest.length > 0;
+        uint32_t line = cursor->position.line + 1;
+        *cursor = lx_rule_cursor_at(lx_text_from(rest, end));
+        cursor->position.line = line;
+    }
+    for (; cursor->position.column < position.column && cursor->offset < cursor->line.length;
+         cursor->position.column++)
+        lx_utf8_next(cursor->line, &cursor->offset);
+    return cursor->line;
+}
