@@ -207,6 +207,7 @@ static lx_status fill_folder(int folder, lx_store_settings *settings, lx_error *
     if (folder < 0 || getentropy(&settings->identity, sizeof settings->identity) != 0) {
         return lx_fail_errno(error, "cannot create it");
     }
+    lx_reserve_fill(folder);
     lx_segment segment = lx_segment_at(folder, settings->identity, 0);
     lx_buffer records = {0};
     lx_log_add_shards(&records, (uint64_t[LX_MOST_SHARDS]){0}, (uint32_t)settings->shard_count, 0);

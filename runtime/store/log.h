@@ -64,6 +64,10 @@ lx_status lx_log_catch_up(lx_store *store, lx_error *error);
 lx_status lx_log_make_room(lx_store *store, int64_t time, lx_error *error);
 /* Under the lock: removes the segments whose records have all expired. */
 lx_status lx_log_expire(lx_store *store, lx_error *error);
+/* Removing segments takes a little room first, so each Logstore keeps a file that it can give up on a full
+ * disk. Both do what they can. */
+void lx_reserve_fill(int folder);
+void lx_reserve_release(int folder);
 /* What was received before this time has expired. */
 int64_t lx_log_cutoff(const lx_store *store, const lx_store_settings *settings);
 

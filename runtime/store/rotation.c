@@ -1,14 +1,29 @@
 /* Starting new segments, and removing those that have expired. */
+#include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "grammar/base/error.h"
 #include "grammar/base/hash.h"
+#include "runtime/store/disk.h"
 #include "runtime/store/index.h"
 #include "runtime/store/log.h"
 #include "vm/time/datetime.h"
 
 /* These bound the catalogue that a seek reads, at 3 MiB, and what retention removes at a time. */
 enum { FULL_SEGMENT_RECORDS = 32768, FULL_SEGMENT_SIZE = 256 << 20 };
+
+enum { RESERVE_SIZE = 128 << 10 };
+
+void lx_reserve_fill(int folder) {
+    int file = openat(folder, "reserve", O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (file >= 0) posix_fallocate(file, 0, RESERVE_SIZE);
+    lx_close_file(&file);
+}
+
+void lx_reserve_release(int folder) {
+    unlinkat(folder, "reserve", 0);
+}
 
 void lx_log_add_shards(lx_buffer *records, const uint64_t *sequences, uint32_t shard_count, int64_t time) {
     for (uint32_t shard = 0; shard < shard_count; shard++) {
@@ -139,7 +154,7 @@ lx_status lx_log_expire(lx_store *store, lx_error *error) {
     return status;
 }
 
-lx_status lx_log_make_room(lx_store *store, int64_t time, lx_error *error) {
+static lx_status make_room(lx_store *store, int64_t time, lx_error *error) {
     const lx_record *first = first_appended(&store->tail);
     const lx_record *last = lx_segment_last(&store->tail);
     int64_t retention = (int64_t)store->settings.retention * LX_SECOND;
@@ -149,4 +164,14 @@ lx_status lx_log_make_room(lx_store *store, int64_t time, lx_error *error) {
                                      time - first->receive_time >= span);
     lx_status status = is_full ? start_segment(store, error) : LX_OK;
     return status == LX_OK && !store->has_expired ? lx_log_expire(store, error) : status;
+}
+
+lx_status lx_log_make_room(lx_store *store, int64_t time, lx_error *error) {
+    lx_status status = make_room(store, time, error);
+    if (status != LX_IO_ERROR || store->settings.retention == 0) return status;
+    lx_reserve_release(store->folder);
+    status = lx_log_catch_up(store, error);
+    if (status == LX_OK) status = make_room(store, time, error);
+    lx_reserve_fill(store->folder);
+    return status;
 }

@@ -45,8 +45,10 @@ lx_status lx_store_set_retention(const lx_environment *environment, const char *
     if (status == LX_OK) status = open_locked(environment, name, &store, error);
     if (status != LX_OK) return status;
     store->settings.retention = (uint64_t)retention;
+    lx_reserve_release(store->folder);
     status = lx_settings_write(store->folder, &store->settings, error);
     if (status == LX_OK) status = lx_log_expire(store, error);
+    lx_reserve_fill(store->folder);
     lx_log_unlock(store);
     lx_store_blame(store, status, error);
     lx_store_close(store);

@@ -80,7 +80,8 @@ class JobFileTest(JobTest):
         (self.folder / "etc [1]").mkdir()
         self.write("etc [1]/in.ndjson", numbered([1]))
         self.write("etc [1]/t.txt", "table")
-        rule = "e_set('job', C_JOB_NAME, 'k', res_local('k'), 't', res_file('t.txt'), 'len', op_len(res_local('s')))"
+        rule = "e_set('job', C_JOB_NAME, 'k', res_local('k'), 't', res_file('t.txt'))\n"
+        rule += "e_set('len', op_len(res_local('s')))"
         self.write("etc [1]/r.lx", rule)
         text = """x-common: &common {source: in.*, rule: r.lx, follow: false, name: other}
 jobs:
@@ -285,6 +286,19 @@ class TargetTest(JobTest):
         self.assertIn("moved or changed", self.run_jobs())
         self.assertEqual(self.numbers("out"), list(range(100, 110)))
 
+    def test_a_failed_write_is_reported_and_leaves_the_checkpoint(self):
+        self.write("in", numbered([1]))
+        self.write("copy.lx", "e_coutput('u')")
+        job = {"source": "in", "follow": False}
+        self.define(job | {"targets": {"t": "/dev/full", "u": "copy"}})
+        self.assertIn("No space left", self.run_jobs(status=3))
+        self.assertEqual([self.status()[key] for key in ("state", "read")], ["failed", 0])
+        self.assertIn("/dev/full", self.status()["detail"])
+        self.assertEqual(self.numbers("copy"), [])
+        self.define(job | {"targets": {"t": "out", "u": "copy"}})
+        self.run_jobs()
+        self.assertEqual([self.numbers("out"), self.numbers("copy")], [[1], [1]])
+
     def test_failed_events_are_kept_and_replayed(self):
         self.create(IN)
         self.put(IN, b'{"n":"1"}\n{"n":"x","f":2.50}\n')
@@ -320,7 +334,7 @@ class TargetTest(JobTest):
 
 class StoredStateTest(JobTest):
     def test_format_1_is_resumed(self):
-        """The fixture is a job killed between its commits to two Logstores, which later versions must complete."""
+        """A job that was killed between its appends to two Logstores."""
         shutil.copytree(Path(__file__).parent / "fixtures/job-format-1", self.folder, dirs_exist_ok=True)
         self.assertEqual([self.status()[key] for key in ("state", "read")], ["interrupted", 3])
         self.assertEqual(self.numbers("store://p/few"), [])

@@ -1,52 +1,16 @@
-/* Failed writes and syncs, power cuts, damage and kill -9. This program's own pwrite, fdatasync and
- * ftruncate stand in for the C library's. */
-#include <errno.h>
+/* Failed writes and syncs, power cuts, damage and kill -9. */
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/support/random.h"
 #include "tests/unit/store/fixture.h"
+#include "tests/unit/store/injection.h"
 
 TestSuite(faults, .init = set_up, .fini = tear_down);
-
-static _Atomic int calls_until_fault; /* 0 for never */
-static int faults_in_a_row;
-static _Atomic int sync_count;
-static void (*before_sync)(void);
-
-static bool is_fault_due(void) {
-    if (calls_until_fault == 0 || --calls_until_fault > 0) return false;
-    if (--faults_in_a_row > 0) calls_until_fault = 1;
-    return true;
-}
-
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved */
-ssize_t pwrite(int file, const void *bytes, size_t length, off_t offset) {
-    bool fails = is_fault_due();
-    ssize_t count = syscall(SYS_pwrite64, file, bytes, fails ? length / 2 : length, offset);
-    if (fails) errno = ENOSPC;
-    return fails ? -1 : count;
-}
-
-/* No test cuts the power for real, so nothing need reach the disk. */
-int fdatasync(int file) {
-    (void)file;
-    sync_count++;
-    if (before_sync != NULL) before_sync();
-    errno = EIO;
-    return is_fault_due() ? -1 : 0;
-}
-
-int ftruncate(int file, off_t length) {
-    errno = EIO;
-    return is_fault_due() ? -1 : (int)syscall(SYS_ftruncate, file, length);
-}
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 /* Commits the next numbers of a producer, one to each shard, going by the position that the store holds. */
 static lx_status produce(lx_store *store, const char *producer, long base) {

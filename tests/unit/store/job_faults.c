@@ -1,0 +1,119 @@
+/* Jobs and retention when writes and syncs fail, and when the disk is full. */
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "runtime/lx_jobs.h"
+#include "tests/unit/store/fixture.h"
+#include "tests/unit/store/injection.h"
+
+TestSuite(job_faults, .init = set_up, .fini = tear_down);
+
+enum { EVENTS_A_ROUND = 24, MOST_EVENTS = 8192 };
+
+typedef struct path {
+    char text[PATH_MAX];
+} path;
+
+static path path_of(const char *name) {
+    path result;
+    snprintf(result.text, sizeof result.text, "%s/%s", environment.data_directory, name);
+    return result;
+}
+
+/* Each event goes to one of four targets, at random. */
+static void define_job(void) {
+    EXPECT_OK(lx_store_create(&environment, "test/first", 1, 0, &error));
+    EXPECT_OK(lx_store_create(&environment, "test/second", 1, 0, &error));
+    write_whole(path_of("rule.lx").text, LX_LITERAL("e_set('roll', str_uuid())\n"
+                                                    "e_if(e_match('roll', '[0-4].*'), e_output('second'))\n"
+                                                    "e_if(e_match('roll', '[5-9].*'), e_output('file'))\n"
+                                                    "e_if(e_match('roll', 'a.*'), e_output('other'))\n"));
+    write_whole(path_of("jobs.yaml").text,
+                LX_LITERAL("jobs:\n"
+                           "- {name: a, source: '" STORE "', rule: rule.lx, follow: false, threads: 1, targets:\n"
+                           "   {first: 'store://test/first', second: 'store://test/second', file: file, other: other}}\n"));
+}
+
+static lx_status run_job(void) {
+    lx_jobs *jobs = NULL;
+    EXPECT_OK(lx_jobs_load(path_of("jobs.yaml").text, &(lx_jobs_options){.environment = &environment}, &jobs, &error));
+    lx_status status = lx_jobs_run(jobs, &error);
+    lx_jobs_free(jobs);
+    return status;
+}
+
+static lx_status count_lines(void *seen, lx_text lines, lx_error *cause) {
+    (void)cause;
+    while (lines.length > 0) {
+        lx_text line = lx_text_cut(&lines, '\n');
+        if (!lx_text_starts_with(line, LX_LITERAL("{\"n\":\"")) || !lx_text_ends_with(line, LX_LITERAL("\"}")) ||
+            memrchr(line.bytes, '{', line.length) != line.bytes) {
+            cr_assert_fail("a torn line: %.*s", LX_PRINT(line));
+        }
+        ((int *)seen)[strtol(line.bytes + strlen("{\"n\":\""), NULL, 10) % MOST_EVENTS]++;
+    }
+    return LX_OK;
+}
+
+static void expect_each_once(int count) {
+    int seen[MOST_EVENTS] = {0};
+    lx_store_search search = {.period = LX_ALL_TIME, .limit = UINT64_MAX, .threads = 1, .take = count_lines, .self = seen};
+    EXPECT_OK(lx_store_query(&environment, "test/first", &search, &(uint64_t){0}, &error));
+    EXPECT_OK(lx_store_query(&environment, "test/second", &search, &(uint64_t){0}, &error));
+    count_lines(seen, read_whole(path_of("file").text), &error);
+    count_lines(seen, read_whole(path_of("other").text), &error);
+    for (int number = 0; number < count; number++) {
+        if (seen[number] != 1) cr_assert_fail("event %d of %d came %d times", number, count, seen[number]);
+    }
+}
+
+/* Makes the first call of a run fail, then the second, and so on past the last. */
+static void fail_each_call(int in_a_row) {
+    define_job();
+    lx_store *store = open_store();
+    int count = 0, failure_count = 0;
+    for (bool has_failed = true; has_failed;) {
+        for (int index = 0; index < EVENTS_A_ROUND; index++) EXPECT_OK(append_number(store, count++, LX_ANY_SHARD));
+        faults_in_a_row = in_a_row;
+        calls_until_fault = count / EVENTS_A_ROUND;
+        lx_status status = run_job();
+        has_failed = faults_in_a_row < in_a_row;
+        calls_until_fault = 0;
+        cr_assert(status == LX_OK || (has_failed && status == LX_IO_ERROR), "%s", error.message);
+        failure_count += status != LX_OK;
+        EXPECT_OK(run_job());
+        expect_each_once(count);
+    }
+    cr_assert_gt(failure_count, 20);
+    lx_store_close(store);
+}
+
+Test(job_faults, one_failed_call_loses_and_repeats_nothing) {
+    fail_each_call(1);
+}
+
+Test(job_faults, nor_does_a_failure_of_the_recovery_that_follows) {
+    fail_each_call(3);
+}
+
+Test(job_faults, nor_does_a_disk_that_stays_full) {
+    fail_each_call(INT_MAX);
+}
+
+static bool is_reserve_there(void) {
+    return access(store_file("reserve"), F_OK) == 0;
+}
+
+Test(job_faults, retention_frees_space_on_a_full_disk) {
+    lx_store *store = open_store();
+    EXPECT_OK(append_number(store, 1, 0));
+    clock_time += 3 * LX_DAY;
+    is_disk_full = is_reserve_there;
+    EXPECT_ERROR(append_number(store, 2, 0), LX_IO_ERROR, "No space");
+    EXPECT_OK(lx_store_set_retention(&environment, STORE, 3600, &error));
+    cr_assert(is_reserve_there() && access(segment_file(0, "log"), F_OK) != 0);
+    is_disk_full = NULL;
+    lx_store_close(store);
+}
