@@ -239,27 +239,32 @@ static void check_known(survey *self, lx_followed *file) {
     }
 }
 
-/* Whether it is a copy that is being made, or has been, of a file that is still there. */
+static bool is_named_after(const lx_followed *file, const candidate *other) {
+    return lx_is_rotation_name(file->origin, other->path) || lx_is_rotation_name(file->path, other->path);
+}
+
+/* Whether it is a copy that is being made, or has been, of a file that is still there. Each survey asks
+ * again, so only the start of a compressed one is compared. */
 static bool is_copy_of_live(const lx_followed *file, const candidate *other) {
-    if (lx_is_compressed(other->path)) {
-        lx_fingerprint head = {LX_MIN(file->print.length, LX_HASHED_SIZE), file->print.head,
-                               file->print.head};
-        return lx_fingerprint_fits_copy(other->path, head, false);
-    }
-    if (!lx_is_rotation_name(file->origin, other->path)) return false;
-    int original = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    lx_text name = lx_text_of(other->path);
+    bool is_compressed = lx_compression_of(&name) != LX_UNCOMPRESSED;
+    if (is_compressed && lx_text_is(name, file->path)) return true;
+    if (!is_named_after(file, other)) return false;
+    int original =
+        file->descriptor >= 0 ? file->descriptor : open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     lx_fingerprint print;
-    bool is_copy = lx_fingerprint_take(original, other->size, &print) &&
-                   lx_fingerprint_fits_copy(other->path, print, false);
+    bool is_copy = lx_fingerprint_take(
+                       original, is_compressed ? LX_MIN(file->size, LX_CHUNK_SIZE) : other->size, &print) &&
+                   lx_fingerprint_fits_copy(other->path, print, is_compressed);
     /* If the original has been truncated this very moment, the next survey will tell. */
-    is_copy |= !file->is_displaced && !lx_fingerprint_fits(original, file->print);
-    if (original >= 0) close(original);
+    is_copy |= !lx_fingerprint_fits(original, file->print);
+    if (original != file->descriptor) close(original);
     return is_copy;
 }
 
 /* A few equal bytes may be no more than a common first line, so they count only under a telling name. */
 static bool is_copy_of_lost(const lx_followed *file, const candidate *other) {
-    bool is_rotated = lx_is_rotation_name(file->origin, other->path) || lx_is_compressed(other->path);
+    bool is_rotated = is_named_after(file, other);
     if (!is_rotated && other->is_match && file->print.length < LX_HASHED_SIZE) return false;
     return lx_fingerprint_fits_copy(other->path, file->print, is_rotated);
 }
@@ -280,8 +285,9 @@ static lx_followed *find_original(const survey *self, const candidate *other) {
 
 /* A rotated file that is newer than one that is known was written and rotated between two surveys. */
 static const char *find_origin(const survey *self, const candidate *other) {
-    for (lx_followed *file = lx_followed_first(self->follower); file != lx_followed_end(self->follower);
-         file++) {
+    bool may_be_rotated = lx_is_digit(other->path[strlen(other->path) - 1]) || lx_is_compressed(other->path);
+    for (lx_followed *file = lx_followed_first(self->follower);
+         may_be_rotated && file != lx_followed_end(self->follower); file++) {
         if (other->modified > file->first_modified && lx_is_rotation_name(file->origin, other->path))
             return file->origin;
     }

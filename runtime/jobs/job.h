@@ -39,6 +39,8 @@ typedef struct lx_job {
     lx_instance *instance;
     int lock; /* or -1 */
     struct lx_part_run *parts;
+    _Atomic unsigned
+        holder_count; /* of `lock`: the parts that are running, and the thread that starts them */
 } lx_job;
 
 struct lx_jobs {

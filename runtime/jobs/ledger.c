@@ -12,13 +12,16 @@
 #include "runtime/store/disk.h"
 
 typedef struct kept_file {
+    lx_outlet *outlet;
     const char *path;
     int descriptor;
+    bool needs_sync;
 } kept_file;
 
 typedef struct kept_store {
     lx_outlet *outlet;
-    lx_buffer *blocks; /* outlives the outlet */
+    lx_buffer *held;  /* the outlet's, for the next commit; outlives the outlet */
+    lx_buffer blocks; /* of this commit */
 } kept_store;
 
 /* Two spellings of one Logstore's URI are two outlets, and each needs a position of its own. */
@@ -111,10 +114,11 @@ static bool take_over(const lx_ledger *ledger, kept_file file, bool holds_lines)
     return fdatasync(file.descriptor) == 0 && lx_sync_parent(file.path);
 }
 
-static lx_status enlist_file(lx_ledger *ledger, const lx_outlet *outlet, lx_error *error) {
+static lx_status enlist_file(lx_ledger *ledger, lx_outlet *outlet, lx_error *error) {
     kept_file *file = (void *)lx_buffer_reserve(&ledger->files, sizeof *file);
     if (file == NULL) return LX_OUT_OF_MEMORY;
-    file->path = outlet->endpoint.uri;
+    *file = (kept_file){.outlet = outlet, .path = outlet->endpoint.uri};
+    outlet->is_kept = true;
     ledger->files.length += sizeof *file;
     lx_status status = lx_target_file_open(file->path, &file->descriptor, error);
     if (status != LX_OK) return status;
@@ -136,13 +140,22 @@ static lx_status enlist_store(lx_ledger *ledger, lx_outlet *outlet, lx_store *st
     }
     outlet->held = LX_NEW(&ledger->arena, lx_buffer, 1);
     if (outlet->held == NULL) return LX_OUT_OF_MEMORY;
-    lx_buffer_add(&ledger->stores, &(kept_store){outlet, outlet->held}, sizeof(kept_store));
+    lx_buffer_add(&ledger->stores, &(kept_store){.outlet = outlet, .held = outlet->held}, sizeof(kept_store));
     return lx_buffer_status(&ledger->stores);
+}
+
+static lx_status await_commit(lx_ledger *ledger, lx_error *error) {
+    if (ledger->has_thread) pthread_join(ledger->thread, NULL);
+    ledger->has_thread = false;
+    if (ledger->status != LX_OK) *error = ledger->error;
+    return ledger->status;
 }
 
 /* Pipes, the standard streams and remote targets cannot take anything back. */
 static lx_status enlist(lx_keeper *keeper, lx_outlet *outlet, lx_error *error) {
     lx_ledger *ledger = (lx_ledger *)keeper;
+    lx_status status = await_commit(ledger, error);
+    if (status != LX_OK) return status;
     lx_store *store = lx_store_of_sink(outlet->sink);
     if (store != NULL) return enlist_store(ledger, outlet, store, error);
     const char *path = outlet->endpoint.uri;
@@ -158,57 +171,100 @@ static lx_status list_appends(lx_ledger *ledger) {
     size_t count = LX_ITEM_COUNT(ledger->stores, kept_store);
     for (size_t index = 1; index < count; index++) {
         kept_store other = stores[index];
-        if (other.blocks->length <= stores[0].blocks->length) continue;
+        if (other.blocks.length <= stores[0].blocks.length) continue;
         stores[index] = stores[0];
         stores[0] = other;
     }
     ledger->appends.length = 0;
     for (size_t index = 0; index < count; index++) {
-        if (stores[index].blocks->length == 0) continue;
+        if (stores[index].blocks.length == 0) continue;
         lx_pack_text(&ledger->appends, lx_text_of(stores[index].outlet->endpoint.uri));
-        lx_pack_text(&ledger->appends, index == 0 ? LX_LITERAL("") : lx_buffer_text(stores[index].blocks));
+        lx_pack_text(&ledger->appends, index == 0 ? LX_LITERAL("") : lx_buffer_text(&stores[index].blocks));
     }
     ledger->checkpoint.appends = lx_buffer_text(&ledger->appends);
     return lx_buffer_status(&ledger->appends);
 }
 
-static lx_status append_all(lx_ledger *ledger, uint64_t sequence, lx_error *error) {
+static lx_status sync_files(lx_ledger *ledger) {
+    for (size_t index = 0; index < LX_ITEM_COUNT(ledger->files, kept_file); index++) {
+        kept_file file = LX_ITEMS(ledger->files, kept_file)[index];
+        lx_attend(&ledger->attention, file.outlet);
+        if (file.needs_sync && fdatasync(file.descriptor) != 0)
+            return lx_fail_errno(&ledger->error, "cannot write %s", file.path);
+    }
+    lx_attend(&ledger->attention, NULL);
+    return LX_OK;
+}
+
+static lx_status append_all(lx_ledger *ledger) {
     lx_status status = LX_OK;
     for (size_t index = 0; status == LX_OK && index < LX_ITEM_COUNT(ledger->stores, kept_store); index++) {
-        kept_store each = LX_ITEMS(ledger->stores, kept_store)[index];
-        if (each.blocks->length > 0) {
-            lx_targets_attend(ledger->targets, each.outlet);
-            status = lx_ledger_append(ledger, lx_store_of_sink(each.outlet->sink), each.outlet->endpoint.uri,
-                                      each.blocks, sequence, error);
+        kept_store *each = &LX_ITEMS(ledger->stores, kept_store)[index];
+        if (each->blocks.length > 0) {
+            lx_attend(&ledger->attention, each->outlet);
+            status =
+                lx_ledger_append(ledger, lx_store_of_sink(each->outlet->sink), each->outlet->endpoint.uri,
+                                 &each->blocks, ledger->next.sequence, &ledger->error);
         } else {
             lx_buffer_free(
-                each.blocks); /* or each of many Logstores would keep its largest commit's memory */
+                &each->blocks); /* or each of many Logstores would keep its largest commit's memory */
         }
     }
-    lx_targets_attend(ledger->targets, NULL);
     return status;
 }
 
-static lx_status commit(lx_keeper *keeper, lx_source *source, const lx_counts *counts, lx_error *error) {
-    lx_ledger *ledger = (lx_ledger *)keeper;
+/* The steps that ledger.h lists. */
+static void *carry_out(void *self) {
+    lx_ledger *ledger = self;
     lx_checkpoint *checkpoint = &ledger->checkpoint;
-    lx_progress next = {.sequence = checkpoint->settled.sequence + 1, .counts = ledger->start.counts};
-    lx_counts_add(&next.counts, counts);
-    ledger->position.length = 0;
-    if (source->methods->save != NULL) source->methods->save(source, &ledger->position);
-    next.position = lx_buffer_text(&ledger->position);
-    lx_status status = lx_buffer_status(&ledger->position);
-    if (status == LX_OK) status = list_files(ledger, &next.files, error);
-    if (status == LX_OK) status = list_targets(ledger, &next.targets);
+    lx_status status = sync_files(ledger);
     if (status == LX_OK) status = list_appends(ledger);
-    if (status != LX_OK) return status;
     bool has_appends = checkpoint->appends.length > 0;
-    *(has_appends ? &checkpoint->pending : &checkpoint->settled) = next;
-    status = lx_ledger_save(ledger, error);
-    if (status == LX_OK) status = append_all(ledger, next.sequence, error);
+    *(has_appends ? &checkpoint->pending : &checkpoint->settled) = ledger->next;
+    if (status == LX_OK) status = lx_ledger_save(ledger, &ledger->error);
+    if (status == LX_OK) status = append_all(ledger);
     if (status == LX_OK && has_appends) checkpoint->settled = checkpoint->pending;
     checkpoint->appends.length = 0;
-    return status;
+    lx_attend(&ledger->attention, NULL);
+    ledger->status = status;
+    return NULL;
+}
+
+/* Takes from the pipeline all that the commit needs. */
+static lx_status draw_up(lx_ledger *ledger, lx_source *source, const lx_counts *counts, lx_error *error) {
+    for (size_t index = 0; index < LX_ITEM_COUNT(ledger->files, kept_file); index++) {
+        kept_file *file = &LX_ITEMS(ledger->files, kept_file)[index];
+        file->needs_sync = file->outlet->is_written;
+        file->outlet->is_written = false;
+    }
+    for (size_t index = 0; index < LX_ITEM_COUNT(ledger->stores, kept_store); index++) {
+        kept_store *each = &LX_ITEMS(ledger->stores, kept_store)[index];
+        lx_buffer empty = each->blocks;
+        each->blocks = *each->held;
+        *each->held = empty;
+    }
+    lx_progress *next = &ledger->next;
+    *next =
+        (lx_progress){.sequence = ledger->checkpoint.settled.sequence + 1, .counts = ledger->start.counts};
+    lx_counts_add(&next->counts, counts);
+    ledger->position.length = 0;
+    if (source->methods->save != NULL) source->methods->save(source, &ledger->position);
+    next->position = lx_buffer_text(&ledger->position);
+    lx_status status = lx_buffer_status(&ledger->position);
+    if (status == LX_OK) status = list_files(ledger, &next->files, error);
+    return status == LX_OK ? list_targets(ledger, &next->targets) : status;
+}
+
+static lx_status commit(lx_keeper *keeper, lx_source *source, const lx_counts *counts, bool may_lag,
+                        lx_error *error) {
+    lx_ledger *ledger = (lx_ledger *)keeper;
+    lx_status status = await_commit(ledger, error);
+    if (status == LX_OK) status = draw_up(ledger, source, counts, error);
+    if (status != LX_OK) return status;
+    ledger->has_thread = may_lag && pthread_create(&ledger->thread, NULL, carry_out, ledger) == 0;
+    if (ledger->has_thread) return LX_OK;
+    carry_out(ledger);
+    return await_commit(ledger, error);
 }
 
 lx_status lx_ledger_keep(lx_ledger *ledger, lx_targets *targets) {
@@ -225,11 +281,13 @@ lx_status lx_ledger_keep(lx_ledger *ledger, lx_targets *targets) {
 }
 
 void lx_ledger_free(lx_ledger *ledger) {
+    await_commit(ledger, &(lx_error){0});
     for (size_t index = 0; index < LX_ITEM_COUNT(ledger->files, kept_file); index++) {
         lx_close_file(&LX_ITEMS(ledger->files, kept_file)[index].descriptor);
     }
     for (size_t index = 0; index < LX_ITEM_COUNT(ledger->stores, kept_store); index++) {
-        lx_buffer_free(LX_ITEMS(ledger->stores, kept_store)[index].blocks);
+        lx_buffer_free(LX_ITEMS(ledger->stores, kept_store)[index].held);
+        lx_buffer_free(&LX_ITEMS(ledger->stores, kept_store)[index].blocks);
     }
     lx_buffer *buffers[] = {&ledger->bytes,    &ledger->spare,     &ledger->files,       &ledger->stores,
                             &ledger->position, &ledger->file_list, &ledger->target_list, &ledger->appends};

@@ -31,6 +31,14 @@ typedef struct lx_ledger {
     lx_buffer files, stores;
     lx_buffer position, file_list, target_list, appends;
     lx_arena arena;
+
+    /* A commit may run on a thread of its own, which then has all of the above. */
+    pthread_t thread;
+    bool has_thread;
+    lx_progress next;
+    lx_attention attention;
+    lx_status status;
+    lx_error error;
 } lx_ledger;
 
 static inline lx_ledger lx_ledger_of(const lx_job *job, unsigned part, const char *folder) {

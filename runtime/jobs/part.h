@@ -5,6 +5,7 @@
 #include "runtime/jobs/ledger.h"
 
 typedef struct lx_part_run {
+    lx_job *job;
     lx_ledger ledger;
     lx_arena arena;
     lx_part_plan plan;

@@ -107,6 +107,7 @@ static lx_status open_pipeline(const lx_job *job, lx_part_run *part, lx_error *e
 
 static lx_status prepare_part(lx_job *job, unsigned number, lx_terms terms, lx_error *error) {
     lx_part_run *part = &job->parts[number];
+    part->job = job;
     lx_status status = lx_job_plan(job, number, terms.received, &part->arena, &part->plan);
     part->ledger = lx_ledger_of(job, number, part->plan.folder);
     if (status == LX_OK) status = resume(&part->ledger, terms, error);

@@ -10,7 +10,7 @@
 enum { STALL_MILLISECONDS = 2000, BACKFILL_NICENESS = 5 };
 
 static const char *name_of(const lx_part_run *part, const lx_outlet *outlet) {
-    const lx_job *job = part->ledger.job;
+    const lx_job *job = part->job;
     if (outlet->first_target == 0) return job->fallback->name;
     if (outlet->first_target != LX_ABSENT) return job->targets[outlet->first_target - 1].name;
     return outlet == part->pipeline->targets.errors ? "errors" : outlet->sink->name;
@@ -22,8 +22,9 @@ static const char *find_stall(lx_part_run *part, lx_error *cause) {
     for (lx_outlet *outlet = targets->outlets; outlet != NULL; outlet = outlet->next) {
         if (lx_trouble_get(&outlet->sink->trouble, cause)) return name_of(part, outlet);
     }
-    const lx_outlet *busy = targets->busy;
-    uint64_t call_count = targets->call_count;
+    const lx_outlet *busy = part->ledger.attention.outlet;
+    uint64_t call_count = busy != NULL ? part->ledger.attention.call_count : targets->attention.call_count;
+    if (busy == NULL) busy = targets->attention.outlet;
     if (busy == NULL || call_count != part->call_count) {
         part->call_count = call_count;
         part->call_seen_at = lx_milliseconds();
@@ -37,7 +38,7 @@ static const char *find_stall(lx_part_run *part, lx_error *cause) {
 void lx_part_watch(void *self, const lx_counts *counts) {
     (void)counts;
     lx_part_run *part = self;
-    const lx_job *job = part->ledger.job;
+    const lx_job *job = part->job;
     lx_error cause = {0};
     const char *target = find_stall(part, &cause);
     if (target != NULL)
@@ -59,20 +60,8 @@ static lx_status run_and_close(lx_part_run *part) {
     return saved == LX_OK ? status : saved;
 }
 
-static void *run_part(void *self) {
-    lx_part_run *part = self;
-    const lx_job *job = part->ledger.job;
-    /* Workers inherit it, so a backfill leaves the processor to jobs that follow live data. */
-    if (job->to != NULL) {
-        setpriority(PRIO_PROCESS, (id_t)gettid(),
-                    getpriority(PRIO_PROCESS, (id_t)gettid()) + BACKFILL_NICENESS);
-    }
-    part->status = run_and_close(part);
-    lx_ledger_free(&part->ledger);
-    if (part->status <= LX_FAILED) {
-        lx_note_write(part->plan.folder, (lx_note){0});
-        return NULL;
-    }
+static void record_failure(lx_part_run *part) {
+    const lx_job *job = part->job;
     /* If this fails too, the next run does it. */
     lx_error later = {0};
     if (lx_ledger_load(&part->ledger, &later) == LX_OK) lx_ledger_recover(&part->ledger, &later);
@@ -81,6 +70,29 @@ static void *run_part(void *self) {
     lx_note_write(part->plan.folder, (lx_note){"failed", "", part->error.message});
     lx_error_add_context(&part->error, "job %s has stopped", job->name);
     if (job->jobs->count > 1 || job->split > 1) lx_notify(&job->environment, "%s", part->error.message);
+}
+
+/* A job that has ended can be reset, or run by another process, while the others go on. */
+static void let_go(lx_job *job) {
+    if (--job->holder_count == 0) lx_close_file(&job->lock);
+}
+
+static void *run_part(void *self) {
+    lx_part_run *part = self;
+    /* Workers inherit it, so a backfill leaves the processor to jobs that follow live data. */
+    if (part->job->to != NULL) {
+        setpriority(PRIO_PROCESS, (id_t)gettid(),
+                    getpriority(PRIO_PROCESS, (id_t)gettid()) + BACKFILL_NICENESS);
+    }
+    part->status = run_and_close(part);
+    lx_ledger_free(&part->ledger);
+    lx_pipeline_release(part->pipeline);
+    if (part->status > LX_FAILED) {
+        record_failure(part);
+    } else {
+        lx_note_write(part->plan.folder, (lx_note){0});
+    }
+    let_go(part->job);
     return NULL;
 }
 
@@ -118,7 +130,9 @@ static lx_status open_part(lx_part_run *part, lx_error *error) {
 }
 
 static lx_status start_part(lx_part_run *part, lx_error *error) {
+    part->job->holder_count++;
     part->has_thread = pthread_create(&part->thread, NULL, run_part, part) == 0;
+    if (!part->has_thread) let_go(part->job);
     return part->has_thread ? LX_OK : lx_fail(error, LX_IO_ERROR, "cannot start a thread");
 }
 
@@ -145,13 +159,12 @@ lx_status lx_jobs_run(lx_jobs *jobs, lx_error *error) {
     lx_status status = lx_jobs_prepare(jobs, error);
     if (status != LX_OK) return status;
     jobs->has_run = jobs->is_running = true;
+    for (size_t index = 0; index < jobs->count; index++) jobs->all[index].holder_count = 1;
     status = for_each_part(jobs, open_part, error);
     if (status == LX_OK) status = for_each_part(jobs, start_part, error);
     if (status != LX_OK || jobs->is_stopping) lx_jobs_stop(jobs);
-    status = join_parts(jobs, status, error);
-    /* The pipelines stay until the jobs are freed, since a request to stop may still come. */
-    for (size_t index = 0; index < jobs->count; index++) lx_close_file(&jobs->all[index].lock);
-    return status;
+    for (size_t index = 0; index < jobs->count; index++) let_go(&jobs->all[index]);
+    return join_parts(jobs, status, error);
 }
 
 void lx_jobs_stop(lx_jobs *jobs) {

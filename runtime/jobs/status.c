@@ -26,6 +26,7 @@ static lx_backlog measure(const lx_job *job, lx_endpoint endpoint) {
     lx_backlog unknown = {-1, -1}, backlog = unknown;
     lx_environment quiet = job->environment;
     quiet.notify = NULL;
+    endpoint.follows = false;
     lx_source *source = NULL;
     lx_error error = {0};
     if (lx_source_open(&endpoint, &quiet, &source, &error) != LX_OK) return unknown;

@@ -4,7 +4,7 @@
 
 #include "runtime/pipeline/state.h"
 
-enum { COMMIT_MILLISECONDS = 1000, COMMIT_SIZE = 16 << 20, LARGEST_KEPT = 4 * LX_OUTPUT_SIZE };
+enum { COMMIT_MILLISECONDS = 1000, COMMIT_SIZE = 8 << 20, LARGEST_KEPT = 4 * LX_OUTPUT_SIZE };
 
 static void empty(lx_buffer *buffer) {
     if (buffer->capacity > LARGEST_KEPT || buffer->failed) lx_buffer_free(buffer);
@@ -74,18 +74,24 @@ static void remember_span(lx_buffer *spans, lx_span span) {
 }
 
 /* Progress is saved, by the keeper or by the source itself, only once the targets hold the events durably. */
-static lx_status commit(lx_pipeline *pipeline, lx_source *source, lx_span span, lx_error *error) {
+static lx_status commit(lx_pipeline *pipeline, lx_source *source, const lx_delivery *delivery,
+                        lx_error *error) {
     lx_keeper *keeper = pipeline->targets.keeper;
     lx_buffer *spans = &pipeline->unacknowledged;
     if (keeper == NULL && source->methods->acknowledge == NULL) return LX_OK;
+    /* In a flood, the rule goes on while the disk works. */
+    bool may_lag = pipeline->targets.uncommitted_size >= COMMIT_SIZE &&
+                   source->methods->acknowledge == NULL && delivery->status == LX_OK && !delivery->is_last &&
+                   !delivery->wants_commit;
     lx_status status = lx_buffer_status(spans);
-    if (status == LX_OK) status = lx_targets_commit(&pipeline->targets, span, error);
-    if (status == LX_OK && keeper != NULL) status = keeper->commit(keeper, source, &pipeline->written, error);
+    if (status == LX_OK) status = lx_targets_commit(&pipeline->targets, delivery->span, error);
+    if (status == LX_OK && keeper != NULL)
+        status = keeper->commit(keeper, source, &pipeline->written, may_lag, error);
     for (size_t index = 0; status == LX_OK && index < LX_ITEM_COUNT(*spans, lx_span); index++) {
         status = source->methods->acknowledge(source, LX_ITEMS(*spans, lx_span)[index], error);
     }
     spans->length = 0;
-    pipeline->has_uncommitted = false;
+    pipeline->has_uncommitted = may_lag;
     pipeline->committed_at = lx_milliseconds();
     return status;
 }
@@ -103,7 +109,7 @@ static void write_and_empty(lx_pipeline *pipeline, lx_delivery *delivery) {
     if (pipeline->status == LX_OK && delivery->status != LX_OK) {
         /* What came before the fault is kept, if that can be done. */
         if (pipeline->has_uncommitted && pipeline->is_between_records) {
-            commit(pipeline, pipeline->sources[delivery->input], delivery->span, &(lx_error){0});
+            commit(pipeline, pipeline->sources[delivery->input], delivery, &(lx_error){0});
         }
         pipeline->error = delivery->error;
         note_status(pipeline, delivery->status);
@@ -133,7 +139,7 @@ static void conclude(lx_pipeline *pipeline, const lx_delivery *delivery) {
         }
     }
     if (is_commit_due(pipeline, delivery)) {
-        note_status(pipeline, commit(pipeline, source, delivery->span, &pipeline->error));
+        note_status(pipeline, commit(pipeline, source, delivery, &pipeline->error));
     }
     /* A job looks at its source from another thread for as long as it runs. */
     if (delivery->is_last && pipeline->targets.keeper == NULL) {

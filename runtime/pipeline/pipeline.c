@@ -124,8 +124,9 @@ const lx_report *lx_pipeline_report(const lx_pipeline *pipeline) {
     return &pipeline->report;
 }
 
-void lx_pipeline_free(lx_pipeline *pipeline) {
-    if (pipeline == NULL) return;
+void lx_pipeline_release(lx_pipeline *pipeline) {
+    if (pipeline->is_released) return;
+    pipeline->is_released = true;
     for (unsigned index = 0; index < pipeline->started_count; index++)
         lx_worker_free(&pipeline->workers[index]);
     for (size_t index = 0; index < pipeline->ring_size; index++) lx_delivery_free(&pipeline->ring[index]);
@@ -137,6 +138,11 @@ void lx_pipeline_free(lx_pipeline *pipeline) {
     lx_targets_free(&pipeline->targets);
     lx_buffer_free(&pipeline->unacknowledged);
     lx_arena_free(&pipeline->arena);
+}
+
+void lx_pipeline_free(lx_pipeline *pipeline) {
+    if (pipeline == NULL) return;
+    lx_pipeline_release(pipeline);
     if (pipeline->stop.descriptor >= 0) close(pipeline->stop.descriptor);
     free(pipeline);
 }

@@ -58,6 +58,7 @@ struct lx_pipeline {
     lx_targets targets;
     lx_stop_signal stop;
     _Atomic bool has_failed; /* so nothing more is claimed */
+    bool is_released;
     lx_worker *workers;
     lx_report report; /* its counts are under `order_lock` */
 
@@ -90,6 +91,9 @@ struct lx_pipeline {
 int64_t lx_milliseconds(void);
 unsigned lx_available_cores(void);
 void lx_counts_add(lx_counts *total, const lx_counts *more);
+
+/* Frees all that a run has used, its sources and targets too. Stopping and freeing it remain safe. */
+void lx_pipeline_release(lx_pipeline *pipeline);
 
 /* Starts one more worker, if the pipeline may have one. Needs `claim_lock`. */
 bool lx_worker_start(lx_pipeline *pipeline);

@@ -248,20 +248,15 @@ static lx_status note(lx_outlet *outlet, lx_status status) {
     return status;
 }
 
-void lx_targets_attend(lx_targets *targets, lx_outlet *outlet) {
-    targets->call_count++;
-    targets->busy = outlet;
-}
-
 static lx_status start(lx_targets *targets, lx_outlet *outlet, lx_error *error) {
     lx_sink *sink = outlet->sink;
     outlet->is_started = true;
     sink->stop = targets->stop;
-    lx_targets_attend(targets, outlet);
+    lx_attend(&targets->attention, outlet);
     lx_status status = sink->methods->start == NULL ? LX_OK : sink->methods->start(sink, error);
     if (status == LX_OK && targets->keeper != NULL)
         status = targets->keeper->enlist(targets->keeper, outlet, error);
-    lx_targets_attend(targets, NULL);
+    lx_attend(&targets->attention, NULL);
     return note(outlet, status);
 }
 
@@ -299,22 +294,22 @@ lx_status lx_targets_write(lx_targets *targets, lx_outlet *outlet, lx_text encod
         return lx_buffer_status(outlet->held);
     }
     outlet->is_written = true;
-    lx_targets_attend(targets, outlet);
+    lx_attend(&targets->attention, outlet);
     status = outlet->sink->methods->write(outlet->sink, encoded, span, error);
-    lx_targets_attend(targets, NULL);
+    lx_attend(&targets->attention, NULL);
     return note(outlet, status);
 }
 
 lx_status lx_targets_commit(lx_targets *targets, lx_span span, lx_error *error) {
     lx_status status = LX_OK;
     for (lx_outlet *outlet = targets->outlets; status == LX_OK && outlet != NULL; outlet = outlet->next) {
-        if (!outlet->is_written) continue;
+        if (!outlet->is_written || outlet->is_kept) continue;
         outlet->is_written = false;
         if (outlet->is_in_directory && !outlet->is_open) status = make_room(targets, outlet, error);
-        lx_targets_attend(targets, outlet);
+        lx_attend(&targets->attention, outlet);
         if (status == LX_OK) status = note(outlet, outlet->sink->methods->commit(outlet->sink, span, error));
     }
-    lx_targets_attend(targets, NULL);
+    lx_attend(&targets->attention, NULL);
     targets->uncommitted_size = 0;
     return status;
 }

@@ -14,7 +14,8 @@ typedef struct lx_outlet {
     uint32_t first_target; /* the lowest declared one that uses it, or LX_ABSENT */
     bool is_in_directory;  /* a file of the target directory, which is open only now and then */
     bool is_started, is_open, is_written, is_broken; /* the writer's; `is_written` since the last commit */
-    lx_buffer *held; /* if a keeper sets this, writes gather here and it commits them */
+    bool is_kept;                                    /* a keeper commits it */
+    lx_buffer *held;                                 /* if the keeper sets this, writes gather here */
     struct lx_outlet *next;
 } lx_outlet;
 
@@ -29,18 +30,28 @@ typedef struct lx_destination {
 typedef struct lx_keeper {
     /* The outlet has started, and nothing has been written to it. */
     lx_status (*enlist)(struct lx_keeper *keeper, lx_outlet *outlet, lx_error *error);
-    /* Between chunks, once all outlets but the held ones have committed. `counts` are this run's. */
-    lx_status (*commit)(struct lx_keeper *keeper, lx_source *source, const lx_counts *counts,
+    /* Between chunks, once all outlets but the kept ones have committed. `counts` are this run's. If
+     * `may_lag`, it may return before it is done, and give any error at its next call. */
+    lx_status (*commit)(struct lx_keeper *keeper, lx_source *source, const lx_counts *counts, bool may_lag,
                         lx_error *error);
 } lx_keeper;
+
+/* The outlet that a thread is in a call of, or NULL, and a count of such calls: for noticing a stall. */
+typedef struct lx_attention {
+    _Atomic(lx_outlet *) outlet;
+    _Atomic uint64_t call_count;
+} lx_attention;
+
+static inline void lx_attend(lx_attention *attention, lx_outlet *outlet) {
+    attention->call_count++;
+    attention->outlet = outlet;
+}
 
 typedef struct lx_targets {
     const lx_stop_signal *stop;
     lx_keeper *keeper;       /* or NULL */
     size_t uncommitted_size; /* the writer's */
-    /* The outlet that the writer is in a call of, or NULL; and a count of such calls. */
-    _Atomic(lx_outlet *) busy;
-    _Atomic uint64_t call_count;
+    lx_attention attention;  /* likewise */
     lx_instance *instance;
     const char *directory;
     lx_source *const *sources; /* looked at only until it is running */
@@ -70,7 +81,6 @@ void lx_targets_free(lx_targets *targets);
 lx_status lx_targets_find(lx_targets *targets, lx_text name, lx_destination **destination, lx_error *error);
 
 /* For the writer. */
-void lx_targets_attend(lx_targets *targets, lx_outlet *outlet); /* sets `busy` */
 lx_status lx_targets_start(lx_targets *targets, lx_error *error);
 lx_status lx_targets_write(lx_targets *targets, lx_outlet *outlet, lx_text encoded, lx_span span,
                            lx_error *error);

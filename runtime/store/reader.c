@@ -87,13 +87,7 @@ static lx_status start(lx_store_reader *reader, lx_error *error) {
                        store->shard_count - 1);
     }
     lx_status status = LX_OK;
-    if (reader->reading.follows) {
-        reader->watch = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-        if (reader->watch < 0 ||
-            inotify_add_watch(reader->watch, store->path.bytes, IN_MODIFY | IN_MOVED_TO | IN_DELETE) < 0) {
-            return lx_fail_errno(error, "cannot watch it with inotify");
-        }
-    } else {
+    if (!reader->reading.follows) {
         int64_t time = 0;
         status = lx_log_end(store, &reader->end, &time, error);
     }
@@ -213,6 +207,16 @@ uint64_t lx_store_reader_end(const lx_store_reader *reader) {
 
 lx_status lx_store_reader_wait(lx_store_reader *reader, int interrupt, lx_error *error) {
     enum { LONGEST_TIMED_WAIT = 60 * 1000 }; /* the clock may be set meanwhile */
+    /* Not sooner, since a user may have few and a range in the past never waits. What came meanwhile calls
+     * for another peek. */
+    if (reader->watch < 0) {
+        reader->watch = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+        const char *path = reader->store->path.bytes;
+        if (reader->watch >= 0 &&
+            inotify_add_watch(reader->watch, path, IN_MODIFY | IN_MOVED_TO | IN_DELETE) >= 0)
+            return LX_OK;
+        return lx_store_blame(reader->store, lx_fail_errno(error, "cannot watch it with inotify"), error);
+    }
     int64_t until = reader->reading.received.until;
     int timeout = -1;
     if (until != INT64_MAX) {

@@ -106,6 +106,18 @@ class FollowingTest(JobTest):
         self.run_jobs()
         self.assertEqual(self.numbers("out"), [1, 1, 1, 1, 2, 3])
 
+    def test_a_compressed_file_is_a_copy_only_of_its_original(self):
+        self.follow("a*", follow=False)
+        self.write("a.log", numbered([1]))
+        self.run_jobs()
+        self.write("a.log.gz", gzip.compress(numbered([1]))[:10])
+        self.write("a-2.log.gz", gzip.compress(numbered([1, 2])))
+        self.run_jobs()
+        self.append("a.log", numbered([3]))
+        self.compress("a.log")
+        self.run_jobs()
+        self.assertEqual(sorted(self.numbers("out")), [1, 1, 2, 3])
+
     def test_new_files_and_folders_and_links(self):
         self.write("real", "")
         self.follow(["logs/*/*.log", "link"])

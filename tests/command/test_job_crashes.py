@@ -78,3 +78,21 @@ class CrashTest(JobTest):
         )
         self.assertEqual((len(numbers), len(set(numbers))), (self.count + 1000,) * 2)
         self.assertEqual(self.status("a")["read"] + self.status("b")["read"], len(numbers))
+
+    def test_a_flood_whose_commits_lag_behind_the_rule(self):
+        self.create(*STORES)
+        self.write("rule.lx", RULE)
+        dice = random.Random(7)
+        self.write("in.log", numbered(range(60000), padding=dice.randbytes(1000).hex()))
+        targets = {"first": STORES[0], "second": STORES[1], "file": "a", "packed": "a.gz"}
+        self.define({"source": "in.log", "rule": "rule.lx", "targets": targets, "follow": False})
+        for _ in range(4):
+            read = self.status()["read"]
+            process = self.start_jobs("--threads", 2)
+            while process.poll() is None and self.status()["read"] == read:
+                time.sleep(dice.uniform(0, 0.02))
+            process.kill()
+            process.wait()
+        self.assertIn(self.start_jobs("-q").wait(timeout=300), (0, 1))
+        numbers = self.delivered("a") + [n for store in STORES for n in self.numbers(store)]
+        self.assertEqual(sorted(numbers), list(range(60000)))

@@ -228,6 +228,19 @@ class LiveTest(JobTest):
         process.wait()
         self.assertEqual([self.status()[key] for key in ("state", "read")], ["interrupted", 4])
 
+    def test_a_job_that_fails_can_be_run_again_while_the_others_go_on(self):
+        self.put(IN, numbered([1]))
+        broken = {"name": "b", "source": IN, "to": "now"}
+        self.define(COPY, broken | {"targets": {"t": "/dev/full"}})
+        process = self.start_jobs()
+        self.assertIn(b"job b has stopped", process.stderr.readline())
+        self.define(COPY, broken | {"targets": {"t": "out"}})
+        self.wait_until(lambda: self.start_jobs("b").wait(timeout=120), 0)
+        self.put(IN, numbered([2]))
+        self.wait_for(OUT, [1, 2])
+        self.stop(process, status=3)
+        self.assertEqual(self.numbers("out"), [1])
+
     def test_a_damaged_checkpoint_stops_the_job(self):
         self.put(IN, numbered([1]))
         self.define(COPY | {"follow": False})

@@ -30,15 +30,18 @@ static void define_job(void) {
                                                     "e_if(e_match('roll', '[0-4].*'), e_output('second'))\n"
                                                     "e_if(e_match('roll', '[5-9].*'), e_output('file'))\n"
                                                     "e_if(e_match('roll', 'a.*'), e_output('other'))\n"));
-    write_whole(path_of("jobs.yaml").text,
-                LX_LITERAL("jobs:\n"
-                           "- {name: a, source: '" STORE "', rule: rule.lx, follow: false, threads: 1, targets:\n"
-                           "   {first: 'store://test/first', second: 'store://test/second', file: file, other: other}}\n"));
+    write_whole(
+        path_of("jobs.yaml").text,
+        LX_LITERAL(
+            "jobs:\n"
+            "- {name: a, source: '" STORE "', rule: rule.lx, follow: false, threads: 1, targets:\n"
+            "   {first: 'store://test/first', second: 'store://test/second', file: file, other: other}}\n"));
 }
 
 static lx_status run_job(void) {
     lx_jobs *jobs = NULL;
-    EXPECT_OK(lx_jobs_load(path_of("jobs.yaml").text, &(lx_jobs_options){.environment = &environment}, &jobs, &error));
+    EXPECT_OK(lx_jobs_load(path_of("jobs.yaml").text, &(lx_jobs_options){.environment = &environment}, &jobs,
+                           &error));
     lx_status status = lx_jobs_run(jobs, &error);
     lx_jobs_free(jobs);
     return status;
@@ -48,7 +51,8 @@ static lx_status count_lines(void *seen, lx_text lines, lx_error *cause) {
     (void)cause;
     while (lines.length > 0) {
         lx_text line = lx_text_cut(&lines, '\n');
-        if (!lx_text_starts_with(line, LX_LITERAL("{\"n\":\"")) || !lx_text_ends_with(line, LX_LITERAL("\"}")) ||
+        if (!lx_text_starts_with(line, LX_LITERAL("{\"n\":\"")) ||
+            !lx_text_ends_with(line, LX_LITERAL("\"}")) ||
             memrchr(line.bytes, '{', line.length) != line.bytes) {
             cr_assert_fail("a torn line: %.*s", LX_PRINT(line));
         }
@@ -59,7 +63,8 @@ static lx_status count_lines(void *seen, lx_text lines, lx_error *cause) {
 
 static void expect_each_once(int count) {
     int seen[MOST_EVENTS] = {0};
-    lx_store_search search = {.period = LX_ALL_TIME, .limit = UINT64_MAX, .threads = 1, .take = count_lines, .self = seen};
+    lx_store_search search = {
+        .period = LX_ALL_TIME, .limit = UINT64_MAX, .threads = 1, .take = count_lines, .self = seen};
     EXPECT_OK(lx_store_query(&environment, "test/first", &search, &(uint64_t){0}, &error));
     EXPECT_OK(lx_store_query(&environment, "test/second", &search, &(uint64_t){0}, &error));
     count_lines(seen, read_whole(path_of("file").text), &error);
@@ -75,7 +80,8 @@ static void fail_each_call(int in_a_row) {
     lx_store *store = open_store();
     int count = 0, failure_count = 0;
     for (bool has_failed = true; has_failed;) {
-        for (int index = 0; index < EVENTS_A_ROUND; index++) EXPECT_OK(append_number(store, count++, LX_ANY_SHARD));
+        for (int index = 0; index < EVENTS_A_ROUND; index++)
+            EXPECT_OK(append_number(store, count++, LX_ANY_SHARD));
         faults_in_a_row = in_a_row;
         calls_until_fault = count / EVENTS_A_ROUND;
         lx_status status = run_job();
