@@ -55,6 +55,13 @@ class Oss(ResourceTest):
         self.assertEqual(self.table(oss(self.server.url), KEYS | {"oss.custom_domain": "true"}), {"7": "Ada"})
         self.assertEqual(self.server.log[0][1], "/users.csv")
 
+    def test_a_host_name_takes_the_bucket_as_a_prefix(self):
+        """libcurl takes any name under localhost for the loopback address, and asks no name server."""
+        self.server.bucket = "/test"
+        host = f"oss.localhost:{self.server.server_port}"
+        self.assertEqual(self.table(oss(f"http://{host}"), KEYS), {"7": "Ada"})
+        self.assertEqual(self.server.log[0][2]["Host"], f"test.{host}")
+
     def test_anonymous_compressed_and_encoded(self):
         self.assertIn("anonymous", self.refusal(oss(self.server.url)))
         self.server.checks_keys = False
