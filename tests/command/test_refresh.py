@@ -1,4 +1,4 @@
-"""Tables that change while lx runs: local files and embedded Logstores."""
+"""Tables that change while lx runs: local files and Logstores."""
 
 import os
 import threading
@@ -6,6 +6,7 @@ import time
 
 from harness import ndjson
 from resource_harness import LiveRun, ResourceTest, showing, wait_until
+from sls_harness import ServiceTest
 
 QUICK = "change_detect_interval=0.05, base_retry_back_off=0.05, max_retry_back_off=0.1"
 USERS = f"tab_parse_csv(res_file('users.csv', {QUICK}))"
@@ -167,3 +168,20 @@ class Logstores(ResourceTest):
         self.assertIn(
             b"only connector='mysql'", self.lx("check", "-e", showing(database % "pgsql"), status=2).stderr
         )
+
+
+class RemoteLogstores(ServiceTest):
+    def test_following_outlasts_the_server(self):
+        self.lx("store", "create", "shop/users", "--shards", "1")
+        self.put("shop/users", ndjson([{"id": 1, "name": "Ada"}, {"id": 2, "name": "Bob"}]))
+        self.serve()
+        call = pull(", to_time=None, fetch_interval=1, primary_keys='id', delete_data='name==gone'")
+        place = f"'http://127.0.0.1:{self.port}', 'id', 'secret'"
+        run = LiveRun(self, showing(call.replace("'store://', None, None", place)))
+        self.assertEqual(run.table(), {"1": "Ada", "2": "Bob"})
+        self.check_server(self.server)
+        run.wait_for_warning("the refresh failed")
+        self.put("shop/users", ndjson([{"id": 1, "name": "gone"}, {"id": 3, "name": "Eve"}]))
+        self.serve(port=self.port)
+        run.wait_for_table({"2": "Bob", "3": "Eve"})
+        self.assertRegex(run.finish(), "refreshed +1 ")
