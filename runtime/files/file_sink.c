@@ -189,6 +189,7 @@ static lx_status choose_encoding(file_sink *file, const lx_endpoint *endpoint, l
     lx_format_name format;
     lx_status status = lx_format_choose(endpoint, path, &format, error);
     if (status != LX_OK) return status;
+    if (format == LX_JSON_LINES_ONLY) format = LX_NDJSON;
     if (format == LX_PLAIN_TEXT || format == LX_FAILED_EVENTS)
         return lx_fail(error, LX_INVALID, "the output formats are ndjson, csv and tsv");
     file->sink.takes_ndjson = format == LX_NDJSON && file->compression == LX_UNCOMPRESSED;

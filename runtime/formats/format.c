@@ -5,11 +5,9 @@
 #include "grammar/base/utf8.h"
 
 lx_status lx_format_choose(const lx_endpoint *endpoint, lx_text path, lx_format_name *name, lx_error *error) {
-    static const char *const names[] = {[LX_NDJSON] = "ndjson",
-                                        [LX_PLAIN_TEXT] = "text",
-                                        [LX_CSV] = "csv",
-                                        [LX_TSV] = "tsv",
-                                        [LX_FAILED_EVENTS] = "failed"};
+    static const char *const names[] = {
+        [LX_NDJSON] = "ndjson", [LX_PLAIN_TEXT] = "text",      [LX_CSV] = "csv",
+        [LX_TSV] = "tsv",       [LX_FAILED_EVENTS] = "failed", [LX_JSON_LINES_ONLY] = "jsonl"};
     if (endpoint->format == NULL) {
         lx_text extension = lx_text_from(path, path.length - LX_MIN(path.length, strlen(".csv")));
         *name = LX_NDJSON;
@@ -26,11 +24,15 @@ lx_status lx_format_choose(const lx_endpoint *endpoint, lx_text path, lx_format_
 }
 
 lx_status lx_format_init(lx_format *format, lx_format_name name, const char *multiline, lx_error *error) {
-    *format = (lx_format){.has_plain_records = name != LX_NDJSON && name != LX_FAILED_EVENTS};
+    *format = (lx_format){.has_plain_records = name == LX_PLAIN_TEXT || name == LX_CSV || name == LX_TSV};
     if (name == LX_PLAIN_TEXT) return lx_text_format_init(format, multiline, error);
     if (multiline != NULL) return lx_fail(error, LX_INVALID, "only the text format has multiline records");
     if (format->has_plain_records) return lx_csv_format_init(format, name);
-    (name == LX_NDJSON ? lx_json_format_init : lx_failed_format_init)(format);
+    if (name == LX_FAILED_EVENTS) {
+        lx_failed_format_init(format);
+    } else {
+        lx_json_format_init(format, name);
+    }
     return LX_OK;
 }
 

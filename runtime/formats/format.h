@@ -10,7 +10,14 @@
 enum { LX_LONGEST_RECORD = 8 << 20 };
 #define LX_TOO_LONG "the record is longer than 8 MiB"
 
-typedef enum lx_format_name { LX_NDJSON, LX_PLAIN_TEXT, LX_CSV, LX_TSV, LX_FAILED_EVENTS } lx_format_name;
+typedef enum lx_format_name {
+    LX_NDJSON,
+    LX_PLAIN_TEXT,
+    LX_CSV,
+    LX_TSV,
+    LX_FAILED_EVENTS,
+    LX_JSON_LINES_ONLY
+} lx_format_name;
 
 typedef struct lx_format lx_format;
 
@@ -47,7 +54,9 @@ lx_status lx_format_choose(const lx_endpoint *endpoint, lx_text path, lx_format_
 /* The caller frees `format->arena`, whatever the status. */
 lx_status lx_format_init(lx_format *format, lx_format_name name, const char *multiline, lx_error *error);
 
-void lx_json_format_init(lx_format *format);
+/* LX_NDJSON may turn out to be an array or pretty-printed; LX_JSON_LINES_ONLY is lines whatever it starts
+ * with. */
+void lx_json_format_init(lx_format *format, lx_format_name name);
 void lx_failed_format_init(lx_format *format);
 lx_status lx_text_format_init(lx_format *format, const char *start_pattern, lx_error *error);
 lx_status lx_csv_format_init(lx_format *format, lx_format_name name);

@@ -229,7 +229,8 @@ static bool choose_layout(lx_format *format, lx_text start, bool is_all, lx_stat
     return true;
 }
 
-void lx_json_format_init(lx_format *format) {
-    static const lx_format_methods lines = {.begin = choose_layout, .decode = decode_lines};
-    format->methods = &lines;
+void lx_json_format_init(lx_format *format, lx_format_name name) {
+    static const lx_format_methods any_layout = {.begin = choose_layout, .decode = decode_lines};
+    static const lx_format_methods lines = {.decode = decode_lines};
+    format->methods = name == LX_NDJSON ? &any_layout : &lines;
 }

@@ -25,6 +25,10 @@ class FormatTest(CommandTest):
 
 
 class Json(FormatTest):
+    def test_jsonl_is_lines_whatever_it_starts_with(self):
+        done = self.lx("run", "-q", "-e", "", "--format", "jsonl", stdin=b'[{\n{"a":1}\n', status=1)
+        self.assertEqual((done.stdout, events_of(done.stderr)[0]["original"]), (b'{"a":1}\n', "[{"))
+
     def test_a_mark_at_the_start_of_each_file_is_not_data(self):
         self.write("first", MARK + b'{"a":"' + MARK + b'"}\r\n{"a":"2"}')
         self.assertEqual(self.read("second", MARK + b"{}\n", "first"), [{}, {"a": "\ufeff"}, {"a": "2"}])
