@@ -23,6 +23,12 @@ foreach(function malloc calloc realloc strdup strndup free mmap munmap)
 endforeach()
 
 file(GLOB scripts CONFIGURE_DEPENDS command/test_*.py)
+if(LX_WITH_KAFKA)
+    add_executable(mock_kafka kafka/mock_cluster.c)
+    target_link_libraries(mock_kafka PRIVATE lx_flags PkgConfig::LX_WITH_KAFKA_MODULES)
+else()
+    list(FILTER scripts EXCLUDE REGEX "/test_kafka[^/]*$")
+endif()
 foreach(script IN LISTS scripts)
     get_filename_component(name ${script} NAME_WE)
     add_test(NAME command/${name} COMMAND Python3::Interpreter -B -m unittest ${name}
