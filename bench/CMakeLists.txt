@@ -13,3 +13,9 @@ target_link_libraries(lx_refresh_bench PRIVATE lx_static)
 # The embedding example, so that it is compiled and linted with the rest.
 add_executable(lx_embed_example ../docs/examples/embed.c)
 target_link_libraries(lx_embed_example PRIVATE lx_shared lx_flags)
+
+# The bare consume-and-produce loop that kafka.py sets a job beside.
+if(LX_WITH_KAFKA)
+    add_executable(lx_kafka_loop kafka_loop.c)
+    target_link_libraries(lx_kafka_loop PRIVATE lx_flags PkgConfig::LX_WITH_KAFKA_MODULES)
+endif()
