@@ -1,5 +1,6 @@
 /* A readable listing of a compiled rule. */
 #include "compiler/compile.h"
+#include "compiler/redaction.h"
 #include "compiler/signature.h"
 #include "grammar/base/utf8.h"
 #include "vm/json/escape.h"
@@ -10,7 +11,9 @@ static void list_constant(lx_value value, lx_buffer *listing) {
     lx_arena arena = {0};
     lx_error error = {0};
     lx_text text = lx_value_text(value);
-    if (value.type == LX_TEXT) {
+    if (value.type == LX_TEXT && lx_url_secret(text).length > 0) {
+        lx_buffer_add_string(listing, "<secret>");
+    } else if (value.type == LX_TEXT) {
         lx_text shown = lx_utf8_truncate(text, LONGEST_CONSTANT);
         lx_json_add_string(listing, shown);
         if (shown.length < text.length) lx_buffer_print(listing, "... (%zu bytes)", text.length);

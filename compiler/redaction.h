@@ -9,8 +9,9 @@
  * ran out. */
 lx_text lx_redact_rule(lx_text rule, lx_arena *arena);
 
-/* The PASSWORD of a SCHEME://USER:PASSWORD@ in `text`; empty if there is none. */
-lx_text lx_url_password(lx_text text);
+/* The part of `text` that holds the PASSWORD of a SCHEME://USER:PASSWORD@, and a query with a signature or a
+ * token; empty if it has neither. */
+lx_text lx_url_secret(lx_text text);
 
 /* A walk through a rule, to positions in rising order. */
 typedef struct lx_rule_cursor {

@@ -17,7 +17,7 @@ static bool is_written_secret(const lx_expression *call, size_t index) {
     const lx_expression *argument = call->items[index];
     if (!lx_is_credential(call->builtin, index)) {
         return (call->builtin->flags & LX_RESOURCE) != 0 && is_constant_text(argument) &&
-               lx_url_password(lx_value_text(argument->value)).length > 0;
+               lx_url_secret(lx_value_text(argument->value)).length > 0;
     }
     if (lx_is_call_of(argument, "res_local")) argument = argument->items[1];
     return is_constant_text(argument) && argument->value.length > 0;

@@ -197,6 +197,9 @@ class Urls(ResourceTest):
         message = self.refusal(url(server.url.replace("//", "//me:hush@") + "/a.csv?Signature=hush"))
         self.assertIn(f"{server.url}/a.csv: HTTP 404", message)
         self.assertNotIn("hush", message)
+        listing = self.lx("disasm", "-e", showing(url(server.url + "/a?x=1&X-Amz-Signature=hush")))
+        self.assertIn(b"a secret is written", listing.stderr)
+        self.assertNotIn(b"hush", listing.stdout + listing.stderr)
         address = f"http://127.0.0.1:{free_port()}/hush.csv"
         self.assertNotRegex(
             self.refusal("tab_parse_csv(res_file(res_local('url')))", {"url": address}), "hush|127"
