@@ -37,6 +37,14 @@ static void list_input(const lx_code *code, lx_reference reference, lx_buffer *l
     }
 }
 
+/* The default of a parameter stands in for what may be a password. */
+static bool may_be_secret(const lx_builtin *builtin, size_t argument, lx_value value) {
+    if (lx_is_credential(builtin, argument)) return value.type != LX_NONE;
+    if (!lx_has_bytes(value) || value.length == 0) return false;
+    return ((builtin->flags & LX_PARAMETER) != 0 && argument == 1) ||
+           lx_url_password(lx_value_text(value)).length > 0;
+}
+
 static void list_site(const lx_code *code, uint32_t index, lx_buffer *listing) {
     const lx_site *site = &code->sites[index];
     if (site->is_bound) lx_buffer_print(listing, "b%u, ", index);
@@ -44,8 +52,8 @@ static void list_site(const lx_code *code, uint32_t index, lx_buffer *listing) {
     for (uint32_t argument = 0; argument < site->argument_count; argument++) {
         lx_reference reference = site->arguments[argument];
         if (argument > 0) lx_buffer_add_string(listing, ", ");
-        if (lx_reference_storage(reference) == LX_IN_CONSTANT && lx_is_credential(site->builtin, argument) &&
-            code->constants[lx_reference_index(reference)].type != LX_NONE) {
+        if (lx_reference_storage(reference) == LX_IN_CONSTANT &&
+            may_be_secret(site->builtin, argument, code->constants[lx_reference_index(reference)])) {
             lx_buffer_add_string(listing, "<secret>");
         } else {
             list_input(code, reference, listing);

@@ -135,32 +135,38 @@ bool lx_statement_spells(const lx_secrecy *secrecy, uint32_t statement, lx_text 
     return false;
 }
 
-static lx_text blank_out(lx_secrecy *secrecy, lx_text text, lx_text secret) {
-    size_t place = lx_text_find(text, secret);
-    if (place == LX_NOT_FOUND) return text;
-    lx_buffer result = {.arena = secrecy->arena};
-    for (; place != LX_NOT_FOUND; place = lx_text_find(text, secret)) {
-        lx_buffer_add(&result, text.bytes, place);
-        lx_buffer_add_string(&result, LX_HIDDEN);
-        text = lx_text_from(text, place + secret.length);
+/* Parameters may overlap, so all are marked before any is replaced. `*marks` is made when it is needed. */
+static void mark(lx_secrecy *secrecy, lx_text text, lx_text secret, bool **marks) {
+    for (size_t start = 0, place;
+         (place = lx_text_find(lx_text_from(text, start), secret)) != LX_NOT_FOUND;) {
+        if (*marks == NULL) *marks = LX_NEW(secrecy->arena, bool, text.length);
+        secrecy->failed |= *marks == NULL;
+        if (*marks == NULL) return;
+        memset(*marks + start + place, true, secret.length);
+        start += place + secret.length;
     }
-    lx_buffer_add_text(&result, text);
-    secrecy->failed |= result.failed;
-    return lx_buffer_text(&result);
 }
 
 lx_text lx_without_parameters(lx_secrecy *secrecy, lx_text text) {
     const lx_environment *environment = &secrecy->instance->world.environment;
+    bool *marks = NULL;
     for (size_t index = 0; index < environment->parameter_count; index++) {
         lx_text secret = environment->parameters[index].value;
         if (secret.length < SHORTEST_BLANKED || secret.length > text.length) continue;
-        text = blank_out(secrecy, text, secret);
+        mark(secrecy, text, secret, &marks);
         /* And as it would stand in JSON that a field holds. */
         lx_buffer json = {.arena = secrecy->arena};
         lx_json_add_any_string(&json, secret);
         secrecy->failed |= json.failed;
         if (json.length > secret.length + 2)
-            text = blank_out(secrecy, text, (lx_text){json.bytes + 1, json.length - 2});
+            mark(secrecy, text, (lx_text){json.bytes + 1, json.length - 2}, &marks);
     }
-    return text;
+    if (marks == NULL) return text;
+    lx_buffer result = {.arena = secrecy->arena};
+    for (size_t offset = 0; offset < text.length; offset++) {
+        if (!marks[offset]) lx_buffer_add_byte(&result, text.bytes[offset]);
+        if (marks[offset] && (offset == 0 || !marks[offset - 1])) lx_buffer_add_string(&result, LX_HIDDEN);
+    }
+    secrecy->failed |= result.failed;
+    return lx_buffer_text(&result);
 }

@@ -79,6 +79,19 @@ class Secrets(CommandTest):
             self.assertIn(b"jwt_encoding", done.stdout)
             self.assertNotIn(b"hunter2", done.stdout + done.stderr)
 
+    def test_nor_does_a_listing(self):
+        rule = 'e_set("a", res_file("https://me:hunter2@example.invalid/a"))\n'
+        rule += 'e_set("b", jwt_encoding(v("a"), res_local("K", "hunter2")),'
+        rule += '"c", jwt_decoding(v("b"), "hunter2"))'
+        done = self.lx("disasm", "-e", rule)
+        self.assertEqual(done.stdout.count(b"<secret>"), 3)
+        self.assertNotIn(b"hunter2", done.stdout + done.stderr)
+
+    def test_parameters_that_overlap_are_hidden_whole(self):
+        parameters = ("--param", "A=hunt", "--param", "B=hunter2")
+        done = self.lx("preview", "-e", "", *parameters, stdin=b'{"a":"a hunter2 b"}')
+        self.assertIn(b'a: "a (hidden) b"', done.stdout)
+
     def test_a_preview_hides_parameters_and_what_is_made_of_them(self):
         for rule in (
             'e_set("a", res_local("K"))',
@@ -248,3 +261,25 @@ class Bench(CommandTest):
             b"1 of the events failed", self.lx("bench", "-e", "", stdin=b"{}\n{\n", status=1).stdout
         )
         self.assertIn(b"no events", self.lx("bench", "-e", "", status=2).stderr)
+
+
+class Manual(CommandTest):
+    page = (ROOT / "docs" / "writing-rules.md").read_text()
+
+    def test_its_cases_pass(self):
+        self.write("cases.yaml", self.page.split("```yaml\n")[1].split("```")[0])
+        self.assertEqual(self.lx("test", "cases.yaml").stdout, b"2 passed, 0 failed\n")
+
+    def test_its_preview_is_what_lx_prints(self):
+        event, rule, shown = re.search(
+            r"(?s)\$ echo '(.*?)' \| lx preview -e '(.*?)'\n(.*?)```", self.page
+        ).groups()
+        self.assertEqual(self.lx("preview", "-e", rule, stdin=event.encode()).stdout.decode(), shown)
+
+    def test_each_of_its_slips_gets_one_warning(self):
+        table = self.page.split("| Warning | Example |")[1].split("\n\n")[0]
+        examples = re.findall(r"\| `(.*)` \|$", table, re.MULTILINE)
+        self.assertEqual(len(examples), 6)
+        for example in examples:
+            rule = example if example.startswith(("e_", "DROP")) else f'e_set("x", {example})'
+            self.assertIn(b"0 errors, 1 warning", self.lx("check", "-e", rule).stderr, rule)
