@@ -16,8 +16,10 @@ lx_status lx_follower_add(lx_follower *self, lx_followed file, const char *origi
     file.claimed = file.offset;
     file.seen_size = file.drained_size;
     file.is_suspect = true;
-    if (file.origin != NULL && file.path != NULL && lx_buffer_reserve(&self->files, sizeof file) != NULL) {
-        lx_buffer_add(&self->files, &file, sizeof file);
+    lx_followed *room = (void *)lx_buffer_reserve(&self->files, sizeof file);
+    if (file.origin != NULL && file.path != NULL && room != NULL) {
+        *room = file;
+        self->files.length += sizeof file;
         return LX_OK;
     }
     free(file.origin);

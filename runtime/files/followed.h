@@ -55,7 +55,7 @@ typedef struct lx_follower {
     int watch; /* inotify; -1 until the first claim, and when not following */
 
     bool has_surveyed, is_in_round, is_final_round;
-    bool has_unsettled; /* chunks, since the last commit */
+    bool has_unsettled; /* chunks or new files, since the last commit */
     bool has_more;      /* another round is due at once */
     size_t next;        /* the file whose turn it is */
     int64_t round_start;

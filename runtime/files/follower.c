@@ -210,6 +210,7 @@ static lx_status claim(lx_source *source, lx_chunk *chunk, const lx_stop_signal 
         if (status != LX_OK || self->is_in_round) return status;
     } while (!self->has_unsettled && !self->is_final_round && await_change(self, stop));
     chunk->is_empty = chunk->wants_commit = true;
+    chunk->changes_position = self->has_unsettled;
     chunk->is_last = !self->has_unsettled || self->is_final_round;
     self->has_unsettled = false;
     return LX_OK;

@@ -64,7 +64,9 @@ static bool is_itself(const lx_followed *file, const candidate *found) {
 static candidate *find(const survey *self, lx_file_identity identity) {
     uint32_t number =
         lx_dictionary_find(&self->identities, (lx_text){(const char *)&identity, sizeof identity});
-    return number == LX_ABSENT ? NULL : LX_ITEMS(self->candidates, candidate *)[number];
+    return number >= LX_ITEM_COUNT(self->candidates, candidate *)
+               ? NULL
+               : LX_ITEMS(self->candidates, candidate *)[number];
 }
 
 static candidate *consider(survey *self, const char *path, bool is_match) {
@@ -324,7 +326,8 @@ static void check_unknown(survey *self, const candidate *other) {
     note_size(file, other);
     if (follower->open_count < follower->open_limit) open_file(self, file);
     watch(self, other->path, IN_MODIFY);
-    follower->has_more = true;
+    /* Even an empty file is saved, or it could be filled and rotated away unseen while the job is stopped. */
+    follower->has_more = follower->has_unsettled = true;
 }
 
 static int compare_ages(const void *a, const void *b) {

@@ -158,7 +158,8 @@ lx_status lx_jobs_run(lx_jobs *jobs, lx_error *error) {
     if (jobs->has_run) return lx_fail(error, LX_INVALID, "jobs run only once; load them again");
     lx_status status = lx_jobs_prepare(jobs, error);
     if (status != LX_OK) return status;
-    jobs->has_run = jobs->is_running = true;
+    jobs->has_run = true;
+    jobs->is_running = true;
     for (size_t index = 0; index < jobs->count; index++) jobs->all[index].holder_count = 1;
     status = for_each_part(jobs, open_part, error);
     if (status == LX_OK) status = for_each_part(jobs, start_part, error);

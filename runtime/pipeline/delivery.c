@@ -138,6 +138,7 @@ static void conclude(lx_pipeline *pipeline, const lx_delivery *delivery) {
             remember_span(&pipeline->unacknowledged, delivery->span);
         }
     }
+    pipeline->has_uncommitted |= delivery->changes_position;
     if (is_commit_due(pipeline, delivery)) {
         note_status(pipeline, commit(pipeline, source, delivery, &pipeline->error));
     }

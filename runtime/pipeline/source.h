@@ -31,6 +31,7 @@ typedef struct lx_chunk {
      * source sets it, on an empty chunk if need be, before it waits for data (so that a trickle is committed
      * at once) and before it gives up a stream (a rebalance). With nothing new to commit it costs nothing. */
     bool wants_commit;
+    bool changes_position; /* `save` has something new to say, though the span may be empty */
 } lx_chunk;
 
 /* How far a reader is behind. Negative for unknown. */

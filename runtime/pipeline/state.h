@@ -32,7 +32,7 @@ typedef struct lx_delivery {
     uint64_t places; /* lines or events that the chunk held */
     lx_piece piece;  /* if set, `failures` is the piece */
     bool is_last;    /* of its input */
-    bool wants_commit;
+    bool wants_commit, changes_position;
     bool is_waiting; /* in the ring */
     lx_status status;
     lx_error error;

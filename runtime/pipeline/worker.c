@@ -175,6 +175,7 @@ static bool claim(lx_worker *worker) {
     delivery->piece = chunk->piece;
     delivery->is_last = chunk->is_last;
     delivery->wants_commit = chunk->wants_commit;
+    delivery->changes_position = chunk->changes_position;
     delivery->counts = (lx_counts){0};
     if (chunk->is_last) pipeline->input++;
     if (delivery->status != LX_OK) pipeline->input = pipeline->options.input_count;

@@ -87,6 +87,16 @@ class FollowingTest(JobTest):
                 self.run_jobs()
                 self.assertEqual(self.numbers("out"), list(range(304)))
 
+    def test_a_file_that_was_empty_is_followed_too(self):
+        self.follow("a.log", follow=False)
+        self.write("a.log", "")
+        self.run_jobs()
+        self.append("a.log", numbered([1]))
+        self.rename("a.log", "a.log.1")
+        self.write("a.log", numbered([2]))
+        self.run_jobs()
+        self.assertEqual(self.numbers("out"), [1, 2])
+
     def test_other_content_at_the_path_is_read_from_the_start(self):
         self.follow("a.log", follow=False)
         expected = []

@@ -79,6 +79,33 @@ class CrashTest(JobTest):
         self.assertEqual((len(numbers), len(set(numbers))), (self.count + 1000,) * 2)
         self.assertEqual(self.status("a")["read"] + self.status("b")["read"], len(numbers))
 
+    def test_files_that_are_rotated_and_compressed_meanwhile(self):
+        self.define({"source": "in.log*", "targets": {"t": "out"}})
+        dice = random.Random(8)
+        live = self.folder / "in.log"
+        process = self.start_jobs()
+        for turn in range(int(os.environ.get("LX_KILLS", "15")) * 3):
+            self.append("in.log", numbered(range(turn * 200, turn * 200 + 200)))
+            time.sleep(dice.uniform(0, 0.02))
+            rotated = self.folder / f"in.log.{turn}"
+            if turn % 2 == 0:
+                live.rename(rotated)
+            else:
+                rotated.write_bytes(live.read_bytes())
+                live.write_bytes(b"")
+            time.sleep(dice.uniform(0, 0.02))
+            if turn % 5 < 3:
+                self.write(f"in.log.{turn}.gz", gzip.compress(rotated.read_bytes()))
+                rotated.unlink()
+            if turn % 3 == 2:
+                process.kill()
+                process.communicate()
+                process = self.start_jobs()
+        self.wait_until(lambda: len(set(self.numbers("out"))), turn * 200 + 200)
+        self.wait_until(lambda: self.status()["state"], "running")
+        self.stop(process)
+        self.assertEqual(len(self.numbers("out")), turn * 200 + 200)
+
     def test_a_flood_whose_commits_lag_behind_the_rule(self):
         self.create(*STORES)
         self.write("rule.lx", RULE)
