@@ -198,6 +198,32 @@ class Restarting(RemoteTest):
             self.lx("run", "-e", "", uri, "-o", "out")
             self.assertEqual(self.found("out"), list(range(start, self.count)))
 
+    def test_a_pulled_table_follows_its_logstore(self):
+        self.client.create("table")
+        place = f'"http://127.0.0.1:{self.port}", "", "", "web", "table"'
+        table = f'res_log_logstore_pull({place}, ["k", "v"], to_time=None, primary_keys="k")'
+        self.client.put(group([{"k": "a", "v": "old"}]), logstore="table")
+        process = self.start("run", "-e", f'e_table_map({table}, "k", "v")')
+
+        def look():
+            self.send(process, b'{"k":"a"}\n')
+            return events_of(process.stdout.readline())[0].get("v")
+
+        self.assertEqual(look(), "old")
+        self.client.put(group([{"k": "a", "v": "new"}]), logstore="table")
+        self.wait_until(look, "new")
+
+    def test_a_range_in_a_group_ends_when_the_whole_group_has_read_it(self):
+        def consume(name):
+            source = self.remote("web/logs", consumer_group="g", consumer_timeout=4)
+            return {"name": name, "source": source, "targets": {"t": name}, "to": int(time.time()) + 2}
+
+        self.add(8)
+        self.define(consume("one"), consume("two"))
+        for process in [self.start_jobs("one"), self.start_jobs("two")]:
+            self.assertEqual(process.wait(120), 0)
+            self.assertEqual(set(self.found("one", "two")), set(range(self.count)))
+
     def test_jobs_inside_the_server(self):
         self.check_server(self.server)
         self.create("store://web/copy")
