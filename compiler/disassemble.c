@@ -42,7 +42,7 @@ static bool may_be_secret(const lx_builtin *builtin, size_t argument, lx_value v
     if (lx_is_credential(builtin, argument)) return value.type != LX_NONE;
     if (!lx_has_bytes(value) || value.length == 0) return false;
     return ((builtin->flags & LX_PARAMETER) != 0 && argument == 1) ||
-           lx_url_password(lx_value_text(value)).length > 0;
+           lx_url_secret(lx_value_text(value)).length > 0;
 }
 
 static void list_site(const lx_code *code, uint32_t index, lx_buffer *listing) {
