@@ -19,3 +19,7 @@ if(LX_WITH_KAFKA)
     add_executable(lx_kafka_loop kafka_loop.c)
     target_link_libraries(lx_kafka_loop PRIVATE lx_flags PkgConfig::LX_WITH_KAFKA_MODULES)
 endif()
+
+# A file through a context, for bench/run.
+add_executable(lx_context_bench context.c)
+target_link_libraries(lx_context_bench PRIVATE lx_shared lx_flags)

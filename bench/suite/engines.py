@@ -1,0 +1,108 @@
+"""Running one workload through one of lx's interfaces, or through another tool."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from suite.inputs import Cache, Input
+from suite.workloads import Workload
+
+INTERFACES = ("command", "library", "job")
+OTHER_TOOLS = {"duckdb": "duckdb", "miller": "mlr", "jq": "jq"}
+MEASURE = Path(__file__).with_name("measure.py")
+
+
+class BenchError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int
+
+
+@dataclass(frozen=True)
+class Engines:
+    build: Path
+    cache: Cache
+    scratch: Path
+    threads: int
+
+    def run(self, engine: str, workload: Workload, source: Input, output: Path = Path(os.devnull)) -> Cost:
+        for name, content in workload.files.items():
+            self.cache.file(name, content)
+        command = self.command(engine, workload, source.path)
+        done = subprocess.run(
+            [sys.executable, "-I", "-S", MEASURE, output, *command],
+            capture_output=True,
+            text=True,
+            cwd=self.cache.folder,
+            env=os.environ | {"GOMAXPROCS": str(self.threads), "LX_DATA_DIR": str(self.scratch / "job")},
+        )
+        figures = done.stdout.split()
+        if done.returncode != 0 or figures[0] != "0":
+            raise BenchError(f"{workload.name} failed in {engine}: {done.stderr[:2000].strip()}")
+        return Cost(float(figures[1]), float(figures[2]), int(figures[3]))
+
+    def events(self, engine: str, workload: Workload, source: Input) -> Counter[str]:
+        """What comes out, whatever the order of events and fields. A number counts as its text."""
+        output = self.scratch / "output.ndjson"
+        self.run(engine, workload, source, output)
+        with (self.scratch / "job/output.ndjson" if engine == "job" else output).open("rb") as lines:
+            events = (json.loads(line, parse_int=str, parse_float=str) for line in lines)
+            return Counter(json.dumps(event, sort_keys=True, ensure_ascii=False) for event in events)
+
+    def command(self, engine: str, workload: Workload, path: Path) -> list[str]:
+        rule = self.scratch / f"{workload.name}.lx"
+        rule.write_text(workload.rule, encoding="utf-8")
+        is_text = workload.log.format == "text"
+        match engine:
+            case "command":
+                return self.lx_run([str(rule)], workload, path)
+            case "library":
+                return [
+                    str(self.build / "bench/lx_context_bench"),
+                    str(rule),
+                    str(self.ndjson(workload, path)),
+                ]
+            case "job":
+                job_file = self.new_job(rule, workload, path)
+                return [str(self.build / "lx"), "job", "run", str(job_file), f"--threads={self.threads}"]
+            case "duckdb":
+                query = workload.duckdb.replace("INPUT", path.name)
+                settings = f"SET threads = {self.threads}; SET preserve_insertion_order = false;"
+                return ["duckdb", "-c", f"{settings} COPY ({query}) TO '/dev/stdout' (FORMAT json)"]
+            case "miller":
+                reading = ["--inidx", "--ifs", "tab"] if is_text else ["--ijsonl"]
+                return ["mlr", *reading, "--ojsonl", *workload.miller, str(path)]
+        return ["jq", "-cR" if is_text else "-c", *workload.jq, str(path)]
+
+    def lx_run(self, rule: list[str], workload: Workload, path: Path) -> list[str]:
+        options = [f"--{key}={value}" for key, value in workload.log.settings.items()]
+        return [str(self.build / "lx"), "run", *rule, str(path), "-q", f"--threads={self.threads}", *options]
+
+    def ndjson(self, workload: Workload, path: Path) -> Path:
+        """A context takes NDJSON, so other formats are converted beforehand."""
+        if workload.log.format == "ndjson":
+            return path
+        command = self.lx_run(["-e", ""], workload, path)
+        return self.cache.file(f"{path.name}.ndjson", lambda: [subprocess.check_output(command)])
+
+    def new_job(self, rule: Path, workload: Workload, path: Path) -> Path:
+        """A job from file to file that stops at the end, with no state left from the run before."""
+        folder = self.scratch / "job"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        for name in workload.files:
+            (folder / name).symlink_to(self.cache.folder / name)
+        source = {"uri": str(path)} | workload.log.settings
+        job = {"name": "bench", "source": source, "rule": str(rule), "targets": {"out": "output.ndjson"}}
+        (folder / "jobs.yaml").write_text(json.dumps({"jobs": [job | {"follow": False}]}))
+        return folder / "jobs.yaml"
