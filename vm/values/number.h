@@ -27,6 +27,27 @@ static inline uint64_t lx_value_of_eight_digits(uint64_t word) {
     return (word * 10000 + (word >> 32)) & 0xFFFFFFFFU;
 }
 
+/* The 1 to 8 bytes at `bytes`, behind enough zeros to make eight. All eight must be readable. */
+static inline uint64_t lx_load_behind_zeros(const char *bytes, size_t count) {
+    return ((lx_load_64(bytes) ^ LX_EIGHT_ZEROS) << 8 * (8 - count)) ^ LX_EIGHT_ZEROS;
+}
+
+/* Reads text that is just 1 to 16 digits, with no loop, which would mispredict its end on most values.
+ * It may decline any text. */
+LX_INLINE bool lx_read_short_integer(lx_text text, int64_t *integer) {
+    if (text.length - 1 >= 16 || !lx_can_overread(text.bytes, 8)) return false;
+    uint64_t head = lx_load_behind_zeros(text.bytes, (text.length - 1) % 8 + 1);
+    *integer = (int64_t)lx_value_of_eight_digits(head);
+    if (!lx_are_eight_digits(head)) return false;
+    if (text.length <= 8) return true;
+    uint64_t tail = lx_load_64(text.bytes + text.length - 8);
+    *integer = *integer * 100000000 + (int64_t)lx_value_of_eight_digits(tail);
+    return lx_are_eight_digits(tail);
+}
+
+/* The same for up to 8 bytes of digits with one point among them. */
+bool lx_read_short_fraction(lx_text text, double *real);
+
 static inline uint64_t lx_magnitude(int64_t integer) {
     return integer < 0 ? 0 - (uint64_t)integer : (uint64_t)integer;
 }

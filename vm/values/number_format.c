@@ -32,7 +32,36 @@ static inline void write_digits(uint64_t integer, size_t count, char *out) {
     if (count % 2 == 1) out[0] = (char)('0' + rest);
 }
 
+/* The digits of a number below 10^8, a byte each and the first lowest. It is halved into fours, pairs and
+ * single digits, each time by one multiplication for all the parts. */
+static inline uint64_t spread_digits(uint64_t integer) {
+    uint64_t fours = integer / 10000 | (integer % 10000) << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007FU;
+    uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = (pairs * 103 >> 10) & 0x000F000F000F000FU;
+    return tens | (pairs - 10 * tens) << 8;
+}
+
+static inline void store_digits(uint64_t digits, char *out) {
+    digits |= LX_EIGHT_ZEROS;
+    memcpy(out, &digits, sizeof digits);
+}
+
+/* For a number below 10^8. Nothing branches on its length, which real data makes hard to guess. */
+static inline size_t write_short(uint64_t integer, char *out) {
+    uint64_t digits = spread_digits(integer);
+    size_t zeros = (size_t)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+    store_digits(digits >> 8 * zeros, out);
+    return 8 - zeros;
+}
+
 size_t lx_format_unsigned(uint64_t integer, char *out) {
+    if (integer < 100000000) return write_short(integer, out);
+    if (integer < UINT64_C(10000000000000000)) {
+        size_t length = write_short(integer / 100000000, out);
+        store_digits(spread_digits(integer % 100000000), out + length);
+        return length + 8;
+    }
     size_t count = count_digits(integer);
     write_digits(integer, count, out);
     return count;
@@ -149,6 +178,19 @@ static size_t write_with_point(uint64_t digits, size_t places, char *out) {
     return count + (places > 0);
 }
 
+/* For prices and the like, with at most four places; 0 for other numbers. No two numbers of up to 15 digits
+ * read as the same float, so one that reads back is the shortest. */
+static inline size_t write_few_places(double real, char *out) {
+    if (!(real < 1e7)) return 0;
+    int64_t scaled_up = (int64_t)(real * 10000 + 0.5);
+    if ((double)scaled_up / 10000 != real) return 0;
+    size_t length = write_short((uint64_t)scaled_up / 10000, out);
+    uint64_t places = spread_digits((uint64_t)scaled_up % 10000) >> 32;
+    out[length] = '.';
+    store_digits(places, out + length + 1);
+    return length + 1 + 8 - (size_t)__builtin_clzll(places | 1) / 8;
+}
+
 static size_t write_magnitude(double real, char *out) {
     if (real < 0x1p53 && real == (double)(int64_t)real) {
         size_t length = lx_format_unsigned((uint64_t)(int64_t)real, out);
@@ -176,7 +218,8 @@ static size_t write_magnitude(double real, char *out) {
 size_t lx_format_float(double real, char *out) {
     size_t sign = signbit(real) && !isnan(real);
     out[0] = '-';
-    return sign + write_magnitude(fabs(real), out + sign);
+    size_t length = write_few_places(fabs(real), out + sign);
+    return sign + (length > 0 ? length : write_magnitude(fabs(real), out + sign));
 }
 
 void lx_buffer_add_integer(lx_buffer *buffer, int64_t integer) {

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "vm/values/chunk.h"
 #include "vm/values/number.h"
 #include "vm/values/powers.h"
 #include "vm/values/unicode.h"
@@ -54,7 +55,7 @@ lx_parsed lx_parse_integer_in_base(lx_text text, unsigned base, int64_t *integer
     return LX_PARSED;
 }
 
-lx_parsed lx_parse_integer(lx_text text, int64_t *integer) {
+LX_NOINLINE static lx_parsed parse_decimal_integer(lx_text text, int64_t *integer) {
     lx_text digits = text;
     bool is_negative = take_sign(&digits);
     uint64_t magnitude = 0;
@@ -75,6 +76,28 @@ lx_parsed lx_parse_integer(lx_text text, int64_t *integer) {
     }
     if (index < digits.length && digits.bytes[index] == '.') return LX_NOT_A_NUMBER;
     return lx_parse_integer_in_base(text, 10, integer);
+}
+
+lx_parsed lx_parse_integer(lx_text text, int64_t *integer) {
+    int64_t read;
+    if (!lx_read_short_integer(text, &read)) return parse_decimal_integer(text, integer);
+    *integer = read;
+    return LX_PARSED;
+}
+
+bool lx_read_short_fraction(lx_text text, double *real) {
+    if (text.length < 2 || text.length > 8 || !lx_can_overread(text.bytes, 8)) return false;
+    uint64_t word = lx_load_behind_zeros(text.bytes, text.length);
+    unsigned points = lx_chunk_bits(lx_chunk_is(simde_mm_cvtsi64_si128((int64_t)word), '.'));
+    if (points == 0) return false;
+    int point = __builtin_ctz(points);
+    /* The digits before the point move up over it. */
+    uint64_t before = (UINT64_C(1) << 8 * point) - 1;
+    word = (word & before) << 8 | (word & ~before << 8) | '0';
+    if (!lx_are_eight_digits(word)) return false;
+    /* Both are exact, so the quotient is correctly rounded. */
+    *real = (double)(int64_t)lx_value_of_eight_digits(word) / (double)(int64_t)lx_power_of_ten(7 - point);
+    return true;
 }
 
 /* The first 19 digits of a number, times a power of ten. */
@@ -175,6 +198,7 @@ static inline bool read_magnitude(lx_text text, double *real) {
 }
 
 bool lx_parse_float(lx_text text, double *real) {
+    if (lx_read_short_fraction(text, real)) return true;
     text = lx_trim(text);
     bool is_negative = take_sign(&text);
     double magnitude;
