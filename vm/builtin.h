@@ -153,12 +153,14 @@ static inline void lx_call_end_row(lx_call *call, uint32_t row, uint32_t target)
 }
 
 /* Converts `value` as an assignment does and writes it to `call->row`. None writes nothing. */
-static inline lx_status lx_call_assign(lx_call *call, lx_name name, lx_value value, lx_mode mode) {
+LX_INLINE lx_status lx_call_assign(lx_call *call, lx_name name, lx_value value, lx_mode mode) {
     lx_text text = lx_value_text(value);
     if (value.type != LX_TEXT) {
         if (value.type == LX_NONE) return LX_OK;
-        lx_status status = lx_to_text(call->arena, value, &text, call->error);
+        lx_text converted; /* apart from `text`, which can then stay in registers */
+        lx_status status = lx_to_text(call->arena, value, &converted, call->error);
         if (status != LX_OK) return status;
+        text = converted;
     }
     return lx_row_set(call->batch, call->row, name, text, mode);
 }

@@ -74,7 +74,7 @@ static inline void lx_row_touch(lx_row *event, const lx_field *field) {
 }
 
 /* Adds a field whose name the row does not have. */
-static inline lx_status lx_row_append(lx_batch *batch, uint32_t row, lx_field field) {
+LX_INLINE lx_status lx_row_append(lx_batch *batch, uint32_t row, lx_field field) {
     lx_row *event = &batch->rows[row];
     if (LX_UNLIKELY(event->count == event->capacity) && lx_row_reserve(batch, row, 1) != LX_OK) {
         return LX_OUT_OF_MEMORY;

@@ -6,6 +6,7 @@
 #include <immintrin.h>
 #endif
 
+#include "grammar/base/buffer.h"
 #include "vm/values/chunk.h"
 
 enum { LX_JSON_BLOCK = 64 };
@@ -102,6 +103,15 @@ static inline size_t lx_json_copy_plain(char *out, lx_text text) {
         if (stop < LX_MIN(text.length, at + LX_CHUNK_SIZE)) return stop;
     }
     return text.length;
+}
+
+/* Adds `text` in quotes if it needs no escapes, and says whether it did. */
+LX_INLINE bool lx_json_add_plain_string(lx_buffer *buffer, lx_text text) {
+    char *out = lx_buffer_reserve(buffer, text.length + LX_CHUNK_SIZE + 2);
+    if (out == NULL || lx_json_copy_plain(out + 1, text) != text.length) return false;
+    out[0] = out[text.length + 1] = '"';
+    buffer->length += text.length + 2;
+    return true;
 }
 
 #endif

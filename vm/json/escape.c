@@ -54,6 +54,7 @@ LX_INLINE void add_inside(lx_buffer *buffer, lx_text text) {
 }
 
 void lx_json_add_string(lx_buffer *buffer, lx_text text) {
+    if (lx_json_add_plain_string(buffer, text)) return;
     lx_buffer_add_byte(buffer, '"');
     add_inside(buffer, text);
     lx_buffer_add_byte(buffer, '"');

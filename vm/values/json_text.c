@@ -4,10 +4,13 @@
 #include <math.h>
 
 #include "grammar/base/error.h"
+#include "vm/json/blocks.h"
 #include "vm/json/escape.h"
 #include "vm/time/datetime.h"
 #include "vm/values/convert.h"
 #include "vm/values/number.h"
+
+enum { USUAL_LENGTH = 512 };
 
 typedef struct writer {
     lx_buffer *buffer;
@@ -49,7 +52,10 @@ static lx_status add_container(const writer *out, lx_value container, unsigned d
     lx_buffer_add_byte(out->buffer, is_dict ? '{' : '[');
     for (size_t index = 0, count = lx_item_count(container); index < count && !out->buffer->failed; index++) {
         if (index > 0) add_separator(out, is_dict && index % 2 == 1 ? ':' : ',');
-        lx_status status = add_value(out, container.items[index], depth + 1);
+        lx_value item = container.items[index];
+        bool is_usual = item.type == LX_TEXT && (out->style & LX_JSON_ASCII) == 0;
+        if (is_usual && lx_json_add_plain_string(out->buffer, lx_value_text(item))) continue;
+        lx_status status = add_value(out, item, depth + 1);
         if (status != LX_OK) return status;
     }
     lx_buffer_add_byte(out->buffer, is_dict ? '}' : ']');
@@ -83,7 +89,10 @@ lx_status lx_buffer_add_json(lx_buffer *buffer, lx_value value, unsigned style, 
 
 lx_status lx_json_text(lx_arena *arena, lx_value value, unsigned style, lx_text *text, lx_error *error) {
     lx_buffer buffer = {.arena = arena};
+    /* Growing to a usual size would take several copies. What is not used is given back. */
+    lx_buffer_reserve(&buffer, USUAL_LENGTH);
     lx_status status = lx_buffer_add_json(&buffer, value, style, error);
+    if (status == LX_OK) lx_arena_shrink(arena, buffer.bytes, buffer.length);
     *text = lx_buffer_text(&buffer);
     return status;
 }

@@ -5,8 +5,10 @@
 typedef struct translation {
     bool is_bytewise; /* only ASCII is mapped, and only to ASCII */
     char bytes[256];
-    lx_dictionary sources; /* otherwise these */
-    lx_text *targets;      /* by a source's number */
+    bool starts_source[256]; /* otherwise these; by a first byte */
+    bool ends_source[256];
+    lx_dictionary sources;
+    lx_text *targets; /* by a source's number */
 } translation;
 
 static lx_status build_translation(lx_arena *arena, lx_value from_value, lx_value to_value,
@@ -26,6 +28,8 @@ static lx_status build_translation(lx_arena *arena, lx_value from_value, lx_valu
         return LX_OK;
     }
     table->sources = (lx_dictionary){.keys.arena = arena};
+    memset(table->starts_source, 0, sizeof table->starts_source);
+    memset(table->ends_source, 0, sizeof table->ends_source);
     table->targets = LX_NEW(arena, lx_text, count);
     if (table->targets == NULL) return LX_OUT_OF_MEMORY;
     while (from.length > 0) {
@@ -33,6 +37,8 @@ static lx_status build_translation(lx_arena *arena, lx_value from_value, lx_valu
         uint32_t number = lx_dictionary_add(&table->sources, source);
         if (number == LX_ABSENT) return LX_OUT_OF_MEMORY;
         table->targets[number] = target;
+        table->starts_source[(unsigned char)source.bytes[0]] = true;
+        table->ends_source[(unsigned char)source.bytes[source.length - 1]] = true;
         from = lx_text_from(from, source.length);
         to = lx_text_from(to, target.length);
     }
@@ -61,12 +67,18 @@ static lx_status apply(lx_call *call, const translation *table, lx_text text, lx
         return LX_OK;
     }
     lx_buffer out = lx_buffer_in(call->arena, text.length);
-    for (size_t offset = 0; offset < text.length;) {
+    size_t copied = 0;
+    for (size_t offset = 0; offset < text.length; offset++) {
+        if (!table->starts_source[(unsigned char)text.bytes[offset]]) continue;
         lx_text character = lx_character_at(text, offset);
+        if (!table->ends_source[(unsigned char)character.bytes[character.length - 1]]) continue;
         uint32_t number = lx_dictionary_find(&table->sources, character);
-        lx_append(&out, number == LX_ABSENT ? character : table->targets[number]);
-        offset += character.length;
+        if (number == LX_ABSENT) continue;
+        lx_append(&out, lx_text_slice(text, copied, offset));
+        lx_append(&out, table->targets[number]);
+        copied = offset + character.length;
     }
+    lx_append(&out, lx_text_from(text, copied));
     return lx_give_text(call, &out, result);
 }
 
