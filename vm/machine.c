@@ -6,6 +6,8 @@
 
 /* A rule with hundreds of live values gets smaller batches, so that its registers stay in L2. */
 enum { REGISTER_BYTES = 512 << 10, FEWEST_BATCH_ROWS = 8, LARGEST_KEPT_STRIDE = 64 * LX_BATCH_ROWS };
+/* So does one that adds hundreds of fields to each event. */
+enum { ADDED_FIELD_BYTES = 256 << 10, FEWEST_WIDE_ROWS = 32 };
 
 lx_status lx_machine_resize(lx_machine *machine, size_t rows) {
     const lx_code *code = machine->binding->code;
@@ -216,8 +218,10 @@ lx_status lx_machine_begin(lx_machine *machine) {
     if (machine->stride > LARGEST_KEPT_STRIDE && lx_machine_resize(machine, machine->batch_rows) != LX_OK) {
         return LX_OUT_OF_MEMORY;
     }
-    machine->batch.source_limit = machine->batch_rows;
-    return lx_batch_reset(&machine->batch);
+    lx_status status = lx_batch_reset(&machine->batch);
+    size_t fitting = ADDED_FIELD_BYTES / (sizeof(lx_field) * (machine->batch.spare_fields + 1));
+    machine->batch.source_limit = (uint32_t)LX_MIN(LX_MAX(fitting, FEWEST_WIDE_ROWS), machine->batch_rows);
+    return status;
 }
 
 void lx_machine_observe(lx_machine *machine, void (*observe)(void *self, uint32_t statement, lx_batch *batch),

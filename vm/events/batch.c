@@ -10,7 +10,8 @@ enum {
     FIRST_CAPACITY = LX_BATCH_ROWS + 16,
     MOST_SHARED_ROWS = 16 * LX_BATCH_ROWS,
     MOST_OFFSPRING = 1000000,
-    MOST_SPARE_FIELDS = 64
+    /* Rows may have spare room for all the names in the rule, or for this many if that is more. */
+    SPARE_FOR_DATA = 64
 };
 
 static lx_status resize(lx_batch *batch, uint32_t row_capacity, uint32_t column_count) {
@@ -51,7 +52,10 @@ void lx_batch_free(lx_batch *batch) {
 }
 
 lx_status lx_batch_reset(lx_batch *batch) {
-    batch->spare_fields = LX_MIN(batch->spare_fields + batch->fields_wanted, MOST_SPARE_FIELDS);
+    if (batch->fields_wanted > 0) {
+        uint32_t spare = batch->spare_fields + LX_MAX(batch->fields_wanted, batch->spare_fields / 2);
+        batch->spare_fields = LX_MIN(spare, LX_MAX(batch->column_count, (uint32_t)SPARE_FOR_DATA));
+    }
     batch->fields_wanted = batch->row_count = batch->source_count = 0;
     batch->failed_count = batch->split_count = batch->copy_count = 0;
     batch->first_row = batch->focused_row = LX_NO_ROW;

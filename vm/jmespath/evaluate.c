@@ -1,5 +1,6 @@
 /* Evaluating a JMESPath tree over a value. */
 #include "vm/jmespath/evaluator.h"
+#include "vm/json/outline.h"
 
 static bool is_true(lx_value value) {
     return lx_is_json_number(value) || lx_is_true(value);
@@ -179,9 +180,11 @@ lx_status lx_jmespath_evaluate(const lx_jmespath *compiled, lx_arena *arena, lx_
                              result);
 }
 
-lx_status lx_jmespath_select(const lx_jmespath *compiled, lx_arena *arena, lx_text json, lx_value *result,
+lx_status lx_jmespath_select(const lx_jmespath *compiled, const lx_call *call, lx_text json, lx_value *result,
                              lx_error *error) {
-    lx_status status = lx_json_parse_at(arena, json, compiled->path, compiled->path_length, result, error);
+    lx_arena *arena = call->arena;
+    lx_status status = lx_json_parse_in_row(call->batch, call->row, arena, json, compiled->path,
+                                            compiled->path_length, result, error);
     if (status != LX_OK) return status;
     return apply_steps(&(lx_evaluation){.arena = arena, .error = error}, compiled->rest->first, NULL, result);
 }

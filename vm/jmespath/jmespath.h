@@ -2,7 +2,7 @@
 #ifndef LX_JMESPATH_H
 #define LX_JMESPATH_H
 
-#include "vm/prepare.h"
+#include "vm/builtin.h"
 
 /* Immutable; it lives in the preparation's arena. */
 typedef struct lx_jmespath lx_jmespath;
@@ -16,8 +16,8 @@ lx_status lx_jmespath_evaluate(const lx_jmespath *compiled, lx_arena *arena, lx_
                                lx_value *result, lx_error *error);
 
 /* The same over JSON text, which is all checked and gives LX_FAILED if malformed. Only the part that the
- * expression's leading names and indexes lead to is built. */
-lx_status lx_jmespath_select(const lx_jmespath *compiled, lx_arena *arena, lx_text json, lx_value *result,
+ * expression's leading names and indexes lead to is built. `json` is a value or field of `call->row`. */
+lx_status lx_jmespath_select(const lx_jmespath *compiled, const lx_call *call, lx_text json, lx_value *result,
                              lx_error *error);
 
 #endif

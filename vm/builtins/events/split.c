@@ -89,7 +89,7 @@ static inline lx_status split(lx_call *call, const lx_value *arguments, lx_value
     if (status != LX_OK || text.bytes == NULL) return status;
     if (self->query == NULL) return split_text(call, output, text);
     lx_value value;
-    status = lx_jmespath_select(self->query, call->arena, text, &value, NULL);
+    status = lx_jmespath_select(self->query, call, text, &value, NULL);
     if (status != LX_OK) return status == LX_FAILED ? LX_OK : status;
     if (value.type == LX_LIST) return emit_elements(call, output, value);
     return value.type == LX_TEXT ? split_text(call, output, lx_value_text(value)) : LX_OK;

@@ -106,7 +106,7 @@ static lx_status check(lx_preparation *preparation, size_t index, size_t count, 
 static lx_status extract_selection(lx_call *call, lx_name key, lx_text json, lx_mode mode) {
     const plan *self = call->prepared;
     lx_value value;
-    lx_status status = lx_jmespath_select(self->query, call->arena, json, &value, NULL);
+    lx_status status = lx_jmespath_select(self->query, call, json, &value, NULL);
     if (status != LX_OK) return status == LX_FAILED ? LX_OK : status;
     if (value.type == LX_NONE) {
         if (!self->has_output || self->ignores_none) return LX_OK;

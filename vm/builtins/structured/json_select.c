@@ -19,7 +19,7 @@ static inline lx_status select_from_json(lx_call *call, const lx_value *argument
     lx_error *error = is_strict ? call->error : NULL;
     lx_status status = LX_FAILED;
     if (document.type == LX_TEXT) {
-        status = lx_jmespath_select(call->prepared, call->arena, lx_value_text(document), result, error);
+        status = lx_jmespath_select(call->prepared, call, lx_value_text(document), result, error);
     } else if (document.type != LX_NONE) {
         status = lx_jmespath_evaluate(call->prepared, call->arena, document, result, error);
     } else if (is_strict) {
