@@ -47,6 +47,7 @@ static bool add_block(lx_arena *arena, size_t capacity) {
     arena->next = fresh->bytes;
     arena->room = capacity;
     arena->size += capacity;
+    LX_FENCE(fresh->bytes, capacity);
     return true;
 }
 
@@ -61,6 +62,7 @@ void *lx_arena_allocate_slowly(lx_arena *arena, size_t size) {
     if (!add_block(arena, LX_MAX(rounded, step))) return NULL;
     arena->next += rounded;
     arena->room -= rounded;
+    LX_UNFENCE(arena->blocks->bytes, rounded);
     return arena->blocks->bytes;
 }
 
@@ -102,6 +104,7 @@ void lx_arena_free(lx_arena *arena) {
         if (current->capacity < MAPPED_BLOCK) {
             free(current);
         } else {
+            LX_UNFENCE(current->bytes, current->capacity);
             munmap(current, footprint(current->capacity));
         }
     }
@@ -112,8 +115,7 @@ void lx_arena_reset(lx_arena *arena) {
     size_t size = arena->size;
     if (arena->blocks != NULL && arena->blocks->older == NULL && size <= LARGEST_KEPT) {
         run_cleanups(arena);
-        arena->next = arena->blocks->bytes;
-        arena->room = size;
+        lx_arena_shrink(arena, arena->blocks->bytes, 0);
         arena->reached_limit = false;
         return;
     }

@@ -7,6 +7,17 @@
 /* This many bytes after any allocation may be read. Those after the newest may be overwritten too. */
 enum { LX_PADDING = 64 };
 
+/* An arena would hide overruns from AddressSanitizer, so it fences off all that the promise above leaves out.
+ */
+#if defined(LX_SANITIZED)
+#include <sanitizer/asan_interface.h>
+#define LX_FENCE(start, size) ASAN_POISON_MEMORY_REGION((start) + LX_PADDING, size)
+#define LX_UNFENCE(start, size) ASAN_UNPOISON_MEMORY_REGION(start, (size) + LX_PADDING)
+#else
+#define LX_FENCE(start, size) ((void)0)
+#define LX_UNFENCE(start, size) ((void)0)
+#endif
+
 /* A zeroed arena is empty and has no limit. */
 typedef struct lx_arena {
     char *next;
@@ -27,12 +38,14 @@ static inline void *lx_arena_allocate(lx_arena *arena, size_t size) {
     char *start = arena->next;
     arena->next += rounded;
     arena->room -= rounded;
+    LX_UNFENCE(start, rounded);
     return start;
 }
 
 /* Gives back the end of the newest allocation, which began at `start`, keeping `size` bytes. */
 static inline void lx_arena_shrink(lx_arena *arena, void *start, size_t size) {
     char *end = (char *)start + ((size + 7) & ~(size_t)7);
+    LX_FENCE(end, (size_t)(arena->next - end));
     arena->room += (size_t)(arena->next - end);
     arena->next = end;
 }
