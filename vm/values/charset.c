@@ -9,6 +9,8 @@
 #include "grammar/base/error.h"
 #include "grammar/base/utf8.h"
 
+enum { FIRST_PIECE = 128 };
+
 struct lx_charset {
     char name[LX_LONGEST_CHARSET_NAME + 1];
     iconv_t encoder, decoder;
@@ -131,12 +133,24 @@ static int convert(iconv_t converter, lx_text *input, lx_buffer *out) {
     }
 }
 
+/* Takes what it can of `*text`, and gives whether that was all. glibc reads thousands of characters ahead
+ * before it meets a fault, so the pieces start small, or text with many faults would take minutes. */
+static bool encode_until_fault(iconv_t encoder, lx_text *text, lx_buffer *out) {
+    for (size_t size = FIRST_PIECE; text->length > 0; size *= 4) {
+        lx_text piece = lx_utf8_truncate(*text, size), left = piece;
+        int fault = convert(encoder, &left, out);
+        *text = lx_text_from(*text, piece.length - left.length);
+        if (fault != 0) return false;
+    }
+    return true;
+}
+
 lx_status lx_charset_encode(lx_charset *charset, lx_text text, lx_charset_errors errors, lx_buffer *out,
                             lx_error *error) {
     iconv(charset->encoder, NULL, NULL, NULL, NULL);
     /* Python writes the byte order mark even for empty text. */
     if (text.length == 0 && strcmp(charset->name, "UTF-16") == 0) lx_buffer_add(out, &(uint16_t){0xFEFF}, 2);
-    for (lx_text rest = text; rest.length > 0 && convert(charset->encoder, &rest, out) != 0;) {
+    for (lx_text rest = text; !encode_until_fault(charset->encoder, &rest, out);) {
         if (out->failed) return LX_OUT_OF_MEMORY;
         if (errors == LX_CHARSET_STRICT) {
             size_t position = lx_utf8_count(lx_text_slice(text, 0, text.length - rest.length));

@@ -82,3 +82,13 @@ Test(jwt, public_keys_are_refused) {
     expect_refusal("e_set('a', jwt_encoding(v('p'), 'k', 'RS256'))", "not supported");
     expect_refusal("e_set('a', jwt_decoding(v('t'), 'k', ['ES256']))", "not supported");
 }
+
+Test(encodings, faults_are_found_in_and_after_long_text) {
+    expect_value("op_len(str_encode(op_mul('é', 200000), 'ascii', errors='replace'))", "200000");
+    expect_value(
+        "str_decode(str_encode(op_mul(op_add(op_mul('日', 999), '😀'), 3), 'gbk', errors='ignore'), 'gbk') == "
+        "op_mul('日', 2997)",
+        "true");
+    expect_value_fails("str_encode(op_add(op_mul('é', 700), '日'), 'latin1', errors='strict')",
+                       "character 701 ");
+}
