@@ -7,6 +7,9 @@
 
 enum {
     SMALL_CSV = 1 << 16, /* such a table may be made for each event, so it grows in the arena */
+    FREE_LAYOUT =
+        16 << 20, /* beyond this, the layout may take only LAYOUT_RATIO bytes for each of the text */
+    LAYOUT_RATIO = 64,
     LISTED_COLUMNS = 20,
     TITLE_ROWS = 10 /* how far down a header under a title is looked for */
 };
@@ -147,6 +150,12 @@ LX_COLD static lx_status fail_surplus(const lx_csv_reader *reader, const lx_csv_
                    "put quotes around a cell that holds the separator");
 }
 
+/* Short rows are padded, so a little text with a wide header could ask for gigabytes. */
+LX_COLD static lx_status fail_sparse(const lx_table_builder *builder, lx_error *error) {
+    return lx_fail(error, LX_FAILED, "the table has %u columns, but its rows have cells for too few of them",
+                   builder->shape.column_count);
+}
+
 static lx_status add_header(lx_table_builder *builder, lx_csv_reader *reader, const lx_table_options *options,
                             lx_error *error) {
     if (options->headers != NULL) {
@@ -168,7 +177,9 @@ static lx_status add_records(lx_table_builder *builder, lx_csv_reader *reader, l
     if (record.cells == NULL) return LX_OUT_OF_MEMORY;
     if (scratch != NULL) reader->arena = scratch;
     lx_status status = LX_OK;
+    size_t largest_layout = FREE_LAYOUT + reader->text.length * LAYOUT_RATIO;
     while (status == LX_OK && lx_csv_has_more(reader)) {
+        if (LX_UNLIKELY(builder->layout.length > largest_layout)) return fail_sparse(builder, error);
         if (lx_csv_read(reader, &record) != LX_OK) return LX_OUT_OF_MEMORY;
         if (record.is_unclosed) return fail_unclosed(reader, &record, error);
         if (record.has_surplus_text) return fail_surplus(reader, &record, builder, error);

@@ -87,3 +87,11 @@ Test(hosted, lookups_are_refused_with_a_substitute) {
     expect_refusal("e_redis_map('a', 'b')", "e_table_map");
     expect_refusal("e_threat_intelligence('ip', 'a')", "e_table_map");
 }
+
+Test(mapping, padding_short_rows_cannot_take_gigabytes) {
+    expect_refusal("e_table_map(tab_parse_csv(op_add(op_mul('a,', 60000), op_mul('\\n1', 60000))), 'a', 'b')",
+                   "its rows have cells for too few of them");
+    expect_value(
+        "tab_to_dict(tab_parse_csv(op_add('k,v', op_mul(',a', 200), op_mul('\\n1', 60000))), 'k', 'v')",
+        "{\"1\": \"\"}");
+}
