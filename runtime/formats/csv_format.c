@@ -183,6 +183,34 @@ static lx_name *number_names(const table_layout *layout, lx_batch *batch) {
     return names;
 }
 
+/* Set in a bookmark's offset once a quote is found open to the end of the text. Any later quote that is open
+ * at a line end must stay open likewise, so lines are then read alone, and not each to the end of the text.
+ */
+#define HAS_STRAY_QUOTE ((size_t)1 << 62)
+
+/* Reads rows from the start of `text`, up to a stray quote, and moves the bookmark past them. */
+static lx_status read_rows(const table_layout *layout, const lx_name *names, lx_csv_record record,
+                           lx_text text, lx_bookmark *bookmark, lx_batch *batch) {
+    lx_csv_reader reader = lx_csv_reader_of(text, layout->dialect, &batch->arena, batch->simd);
+    while (!record.is_unclosed && lx_csv_has_more(&reader) && batch->source_count < batch->source_limit) {
+        size_t start = reader.offset;
+        if (lx_csv_read(&reader, &record) != LX_OK) return LX_OUT_OF_MEMORY;
+        if (LX_UNLIKELY(record.is_unclosed)) {
+            /* The stray quote fails its own line, and not all that follow. */
+            lx_text line = lx_line_at(text, start);
+            record.text = lx_without_line_end(line);
+            reader.offset = start + line.length;
+            bookmark->offset |= HAS_STRAY_QUOTE;
+        }
+        uint64_t place = ++bookmark->place;
+        if (!record.is_plain) bookmark->place += lx_count_lines(record.text);
+        if (!record.is_unclosed && lx_csv_is_blank(&record)) continue;
+        if (add_row(layout, names, &record, place, batch) != LX_OK) return LX_OUT_OF_MEMORY;
+    }
+    bookmark->offset += reader.offset;
+    return LX_OK;
+}
+
 static lx_status decode(const lx_format *format, lx_scratch *scratch, lx_text text, lx_bookmark *bookmark,
                         lx_batch *batch) {
     (void)scratch;
@@ -191,26 +219,14 @@ static lx_status decode(const lx_format *format, lx_scratch *scratch, lx_text te
     lx_csv_record record = {.capacity = lx_dictionary_count(&layout->names)};
     record.cells = LX_NEW(&batch->arena, lx_text, record.capacity);
     if (names == NULL || record.cells == NULL) return LX_OUT_OF_MEMORY;
-    lx_csv_reader reader =
-        lx_csv_reader_of(lx_text_from(text, bookmark->offset), layout->dialect, &batch->arena, batch->simd);
-    while (lx_csv_has_more(&reader) && batch->source_count < batch->source_limit) {
-        size_t start = reader.offset;
-        if (lx_csv_read(&reader, &record) != LX_OK) return LX_OUT_OF_MEMORY;
-        if (LX_UNLIKELY(record.is_unclosed)) {
-            /* The stray quote fails its own line, and not all that follow. */
-            lx_text line = lx_line_at(reader.text, start);
-            record.text = lx_without_line_end(line);
-            reader = lx_csv_reader_of(lx_text_from(reader.text, start + line.length), reader.dialect,
-                                      reader.arena, reader.simd);
-        }
-        uint64_t place = ++bookmark->place;
-        if (!record.is_plain) bookmark->place += lx_count_lines(record.text);
-        if (!record.is_unclosed && lx_csv_is_blank(&record)) continue;
-        if (add_row(layout, names, &record, place, batch) != LX_OK) return LX_OUT_OF_MEMORY;
+    for (;;) {
+        lx_text rest = lx_text_from(text, bookmark->offset & ~HAS_STRAY_QUOTE);
+        bookmark->is_at_end = rest.length == 0;
+        if (bookmark->is_at_end || batch->source_count >= batch->source_limit)
+            return lx_fail_invalid_text(batch);
+        if (bookmark->offset & HAS_STRAY_QUOTE) rest = lx_line_at(rest, 0);
+        if (read_rows(layout, names, record, rest, bookmark, batch) != LX_OK) return LX_OUT_OF_MEMORY;
     }
-    bookmark->offset = (size_t)(reader.text.bytes - text.bytes) + reader.offset;
-    bookmark->is_at_end = bookmark->offset == text.length;
-    return lx_fail_invalid_text(batch);
 }
 
 lx_status lx_csv_format_init(lx_format *format, lx_format_name name) {

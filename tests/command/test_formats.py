@@ -109,6 +109,12 @@ class Csv(FormatTest):
         self.assertEqual(self.read("in.csv", ",a\n0,x\n"), [{"column_1": "0", "a": "x"}])
         self.assertEqual(self.read("in.csv", "a,b"), [])
 
+    def test_each_stray_quote_fails_its_own_line(self):
+        # Each of these lines leaves a quote open, whether it starts inside one or not.
+        events = self.read("in.csv", "x,y\n" + 'a","\n1,2\n' * 100_000, status=1)
+        self.assertEqual(events, [{"x": "1", "y": "2"}] * 100_000)
+        self.assertEqual(self.failures(), [(line, 'a","') for line in range(2, 200_002, 2)])
+
     def test_quoted_newlines_cross_chunks(self):
         dice = random.Random(2)
         rows = [
