@@ -72,7 +72,8 @@ LX_INLINE size_t short_number_length(const char *start) {
 LX_INLINE size_t word_length(const char *start) {
     uint32_t word = lx_load_32(start);
     bool is_false = (word == lx_load_32("fals")) & (start[4] == 'e');
-    return (size_t)((word == lx_load_32("true")) | (word == lx_load_32("null"))) * 4 + (size_t)is_false * 5;
+    bool is_true = word == lx_load_32("true"), is_null = word == lx_load_32("null");
+    return (size_t)(is_true | is_null) * 4 + (size_t)is_false * 5;
 }
 
 /* JSON kept in a string has just one mark inside, as all its escapes are \" and \\. */
