@@ -15,7 +15,8 @@ int64_t engine_now(void *self) {
 lx_status engine_compile(lx_text rule, engine_settings settings, lx_buffer *image, lx_error *error) {
     lx_world world;
     lx_world_init(&world, &(lx_environment){.now = engine_now});
-    lx_compilation compilation = {LX_LITERAL("rule"), rule, &world.host,
+    lx_compilation compilation = {LX_LITERAL("rule"), rule,
+                                  settings.host != NULL ? settings.host : &world.host,
                                   .skip_folding = settings.skip_folding};
     lx_status status = lx_compile_image(&compilation, image, error);
     lx_world_free(&world);
@@ -62,12 +63,13 @@ lx_status engine_run(lx_text image, engine_settings settings, const lx_buffer *i
                      lx_buffer *failures, lx_error *error) {
     lx_world world;
     lx_world_init(&world, &(lx_environment){.now = engine_now});
+    const lx_host *host = settings.host != NULL ? settings.host : &world.host;
     lx_arena arena = {0};
     lx_code code;
     lx_binding *binding = NULL;
     lx_machine *machine = NULL;
     lx_status status = lx_image_open(image, &arena, &code, error);
-    if (status == LX_OK) status = lx_binding_new(&code, &world.host, settings.simd, &binding, error);
+    if (status == LX_OK) status = lx_binding_new(&code, host, settings.simd, &binding, error);
     if (status == LX_OK) status = lx_machine_new(binding, (lx_router){.find_target = find_default}, &machine);
     if (status == LX_OK) status = run_batches(machine, settings.batch_size, input, output, failures);
     lx_machine_free(machine);

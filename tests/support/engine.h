@@ -3,11 +3,13 @@
 #define LX_TEST_ENGINE_H
 
 #include "grammar/base/buffer.h"
+#include "vm/host.h"
 
 typedef struct engine_settings {
     bool skip_folding;
     lx_simd simd;
     uint32_t batch_size; /* 0 for the machine's own */
+    const lx_host *host; /* NULL for the real one, with the clock held still */
 } engine_settings;
 
 /* Adds the .lxb to the empty `image`. */

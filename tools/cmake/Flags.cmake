@@ -18,12 +18,17 @@ target_include_directories(lx_flags INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_BI
 target_compile_definitions(lx_flags INTERFACE _GNU_SOURCE)
 # Fused multiply-add would round differently from Python.
 target_compile_options(lx_flags INTERFACE -Wall -Wextra -Wconversion -Wshadow -ffp-contract=off)
+# Unlike gcc, clang warns of the members that a builtin's example leaves out.
+target_compile_options(lx_flags INTERFACE $<$<C_COMPILER_ID:Clang>:-Wno-missing-field-initializers>)
 target_link_options(lx_flags INTERFACE LINKER:--as-needed)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     target_compile_options(lx_flags INTERFACE -mssse3)
 endif()
 if(LX_WARNINGS_ARE_ERRORS)
     target_compile_options(lx_flags INTERFACE -Werror)
+endif()
+if(LX_FUZZ)
+    target_compile_options(lx_flags INTERFACE -fsanitize=fuzzer-no-link)
 endif()
 if(LX_SANITIZE)
     target_compile_definitions(lx_flags INTERFACE LX_SANITIZED)
