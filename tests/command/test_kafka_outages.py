@@ -11,6 +11,10 @@ def peak_megabytes(process):
     return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1024
 
 
+def is_sanitized(process):
+    return re.search("lib[at]san", Path(f"/proc/{process.pid}/maps").read_text()) is not None
+
+
 class StalledTarget(KafkaJobTest):
     partitions = 64
 
@@ -29,7 +33,7 @@ class StalledTarget(KafkaJobTest):
         status = self.status()
         self.assertEqual((status["state"], status["stalled_on"]), ("stalled", "onward"))
         self.assertEqual(self.committed(), 0)
-        self.assertLess(peak_megabytes(process), 120)
+        self.assertLess(peak_megabytes(process), 400 if is_sanitized(process) else 60)
         self.assertLess(len(self.log().splitlines()), 10)
         self.assertNotIn("hunter2", self.log() + str(status))
         self.cluster.ask("up", TARGET_BROKER)
