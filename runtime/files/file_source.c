@@ -71,14 +71,14 @@ static lx_status load(const lx_source *source, lx_chunk *chunk, lx_error *error)
     const file_source *file = (const file_source *)source;
     lx_buffer *bytes = &chunk->bytes;
     size_t size = chunk->ticket[0];
+    if (size == 0) return LX_OK; /* `claim` has read it */
     if (lx_buffer_reserve(bytes, size) == NULL) return LX_OUT_OF_MEMORY;
-    while (bytes->length < size) {
-        ssize_t count = pread(file->cutter.stream.descriptor, bytes->bytes + bytes->length,
-                              size - bytes->length, (off_t)(chunk->span.start + bytes->length));
-        if (count == 0) return lx_fail(error, LX_IO_ERROR, "%s shrank while it was being read", source->name);
-        if (count < 0 && errno != EINTR) return lx_fail_errno(error, "cannot read %s", source->name);
-        if (count > 0) bytes->length += (size_t)count;
+    if (!lx_read_at(file->cutter.stream.descriptor, bytes->bytes, size, chunk->span.start)) {
+        if (errno == ENODATA)
+            return lx_fail(error, LX_IO_ERROR, "%s shrank while it was being read", source->name);
+        return lx_fail_errno(error, "cannot read %s", source->name);
     }
+    bytes->length = size;
     return LX_OK;
 }
 

@@ -11,8 +11,8 @@
 #include "runtime/files/files.h"
 #include "runtime/files/followed.h"
 #include "runtime/files/io.h"
-#include "runtime/pipeline/state.h"
-#include "runtime/store/store.h"
+#include "runtime/resources/loader.h"
+#include "runtime/waiting.h"
 
 enum {
     ROUND_MILLISECONDS = 1000,   /* so that a long file does not keep a rotation from being noticed */

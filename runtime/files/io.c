@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "grammar/base/error.h"
@@ -36,9 +37,7 @@ bool lx_read_file(const char *path, lx_buffer *content, lx_file_identity *file) 
     bool is_read = fstat(descriptor, &facts) == 0 && lx_read_all(descriptor, content);
     if (is_read && file != NULL)
         *file = S_ISREG(facts.st_mode) ? lx_identity_of(&facts) : (lx_file_identity){0};
-    int cause = errno;
-    close(descriptor);
-    errno = cause;
+    lx_close_file(&descriptor);
     return is_read;
 }
 
@@ -70,7 +69,7 @@ static bool write_and_close(int descriptor, lx_text content) {
 bool lx_hash_before(int descriptor, uint64_t end, uint64_t *hash) {
     char bytes[LX_HASHED_SIZE];
     size_t length = LX_MIN(end, sizeof bytes);
-    if (pread(descriptor, bytes, length, (off_t)(end - length)) != (ssize_t)length) return false;
+    if (!lx_read_at(descriptor, bytes, length, end - length)) return false;
     *hash = lx_hash((lx_text){bytes, length});
     return true;
 }
@@ -106,4 +105,53 @@ lx_status lx_replace_file(const char *path, lx_text content, lx_error *error) {
     }
     if (lx_sync_parent(path)) return LX_OK;
     return lx_fail_errno(error, "cannot synchronise the folder of %s", path);
+}
+
+bool lx_lock_file(int file) {
+    while (flock(file, LOCK_EX) != 0) {
+        if (errno != EINTR) return false;
+    }
+    return true;
+}
+
+bool lx_read_at(int file, void *bytes, size_t length, uint64_t offset) {
+    for (size_t done = 0; done < length;) {
+        ssize_t count = pread(file, (char *)bytes + done, length - done, (off_t)(offset + done));
+        if (count == 0) errno = ENODATA;
+        if (count <= 0 && errno != EINTR) return false;
+        if (count > 0) done += (size_t)count;
+    }
+    return true;
+}
+
+bool lx_write_at(int file, lx_text bytes, uint64_t offset) {
+    for (size_t done = 0; done < bytes.length;) {
+        ssize_t count = pwrite(file, bytes.bytes + done, bytes.length - done, (off_t)(offset + done));
+        if (count < 0 && errno != EINTR) return false;
+        if (count > 0) done += (size_t)count;
+    }
+    return true;
+}
+
+bool lx_file_size(int file, uint64_t *size) {
+    struct stat status;
+    if (fstat(file, &status) != 0) return false;
+    *size = (uint64_t)status.st_size;
+    return true;
+}
+
+bool lx_put_file(int folder, const char *name, lx_text content) {
+    static const char draft[] = "draft";
+    int file = openat(folder, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    bool is_done = file >= 0 && lx_write_at(file, content, 0) && fdatasync(file) == 0 &&
+                   renameat(folder, draft, folder, name) == 0;
+    lx_close_file(&file);
+    return is_done;
+}
+
+void lx_close_file(int *file) {
+    int cause = errno;
+    if (*file >= 0) close(*file);
+    *file = -1;
+    errno = cause;
 }

@@ -28,4 +28,18 @@ bool lx_is_inherited(const char *path);
 /* Durably puts `content` at `path`. Whatever happens, that holds the old content or the new. */
 lx_status lx_replace_file(const char *path, lx_text content, lx_error *error);
 
+/* Waits for the exclusive lock of an open file or folder. */
+bool lx_lock_file(int file);
+
+/* A file that ends too soon gives ENODATA. */
+bool lx_read_at(int file, void *bytes, size_t length, uint64_t offset);
+bool lx_write_at(int file, lx_text bytes, uint64_t offset);
+bool lx_file_size(int file, uint64_t *size);
+/* Gives `name` that content, whole or not at all, under a lock of the caller's. The content is durable when
+ * it appears; the name is once the folder has been synced. */
+bool lx_put_file(int folder, const char *name, lx_text content);
+
+/* Does nothing for -1, and keeps errno. */
+void lx_close_file(int *file);
+
 #endif

@@ -13,8 +13,9 @@
 #include "grammar/base/error.h"
 #include "runtime/files/followed.h"
 #include "runtime/files/io.h"
-#include "runtime/pipeline/state.h"
+#include "runtime/resources/loader.h"
 #include "runtime/store/store.h"
+#include "runtime/waiting.h"
 
 enum { MOST_LOST = 64 };
 

@@ -10,8 +10,8 @@
 
 #include "grammar/base/error.h"
 #include "grammar/base/hash.h"
+#include "runtime/files/folders.h"
 #include "runtime/files/io.h"
-#include "runtime/store/disk.h"
 
 #define MAGIC UINT64_C(0x0A0D424F4A584C89) /* "\x89LXJOB\r\n" */
 enum { VERSION = 1 };

@@ -9,7 +9,6 @@
 #include "runtime/files/io.h"
 #include "runtime/pipeline/state.h"
 #include "runtime/store/connector.h"
-#include "runtime/store/disk.h"
 
 typedef struct kept_file {
     lx_outlet *outlet;

@@ -7,7 +7,6 @@
 #include "grammar/base/error.h"
 #include "runtime/files/io.h"
 #include "runtime/jobs/ledger.h"
-#include "runtime/store/disk.h"
 #include "runtime/store/store.h"
 
 /* Counts the Logstores that have the pending commit and, if `completes`, gives it to the others. One that has

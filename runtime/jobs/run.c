@@ -3,9 +3,10 @@
 #include <unistd.h>
 
 #include "grammar/base/error.h"
+#include "runtime/files/io.h"
 #include "runtime/jobs/part.h"
 #include "runtime/pipeline/state.h"
-#include "runtime/store/disk.h"
+#include "runtime/waiting.h"
 
 enum { STALL_MILLISECONDS = 2000, BACKFILL_NICENESS = 5 };
 

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "grammar/base/error.h"
+#include "runtime/files/folders.h"
 #include "runtime/files/io.h"
 #include "runtime/jobs/ledger.h"
-#include "runtime/store/disk.h"
 
 static int open_lock(const lx_job *job, int flags) {
     char path[PATH_MAX];

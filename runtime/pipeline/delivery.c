@@ -1,8 +1,7 @@
 /* Writing what came of each chunk, in input order. No thread is set aside for it, and none waits
  * unless it is a whole ring ahead. */
-#include <time.h>
-
 #include "runtime/pipeline/state.h"
+#include "runtime/waiting.h"
 
 enum { COMMIT_MILLISECONDS = 1000, COMMIT_SIZE = 8 << 20, LARGEST_KEPT = 4 * LX_OUTPUT_SIZE };
 
@@ -55,12 +54,6 @@ void lx_counts_add(lx_counts *total, const lx_counts *more) {
     total->failed += more->failed;
     total->bytes += more->bytes;
     total->progress += more->progress;
-}
-
-int64_t lx_milliseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 static void remember_span(lx_buffer *spans, lx_span span) {

@@ -3,12 +3,13 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "runtime/pipeline/state.h"
+#include "runtime/waiting.h"
 
-enum { MOST_THREADS = 1024, PROGRESS_NANOSECONDS = 200000000, SECOND = 1000000000 };
+enum { MOST_THREADS = 1024 };
+static const double progress_seconds = 0.2;
 
 unsigned lx_available_cores(void) {
     cpu_set_t cores;
@@ -74,14 +75,9 @@ lx_status lx_pipeline_new(lx_instance *instance, const lx_pipeline_options *opti
 static void report_progress_until_ended(lx_pipeline *pipeline) {
     pthread_mutex_lock(&pipeline->order_lock);
     while (!pipeline->has_ended) {
-        struct timespec next;
-        clock_gettime(CLOCK_MONOTONIC, &next);
-        next.tv_sec += (next.tv_nsec + PROGRESS_NANOSECONDS) / SECOND;
-        next.tv_nsec = (next.tv_nsec + PROGRESS_NANOSECONDS) % SECOND;
         if (pipeline->options.progress == NULL) {
             pthread_cond_wait(&pipeline->ended, &pipeline->order_lock);
-        } else if (pthread_cond_clockwait(&pipeline->ended, &pipeline->order_lock, CLOCK_MONOTONIC, &next) !=
-                   0) {
+        } else if (!lx_wait_at_most(&pipeline->ended, &pipeline->order_lock, progress_seconds)) {
             lx_counts counts = pipeline->report.counts;
             pthread_mutex_unlock(&pipeline->order_lock);
             pipeline->options.progress(pipeline->options.self, &counts);

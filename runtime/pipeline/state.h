@@ -87,8 +87,6 @@ struct lx_pipeline {
     lx_error error;
 };
 
-/* By a clock that never goes back. */
-int64_t lx_milliseconds(void);
 unsigned lx_available_cores(void);
 void lx_counts_add(lx_counts *total, const lx_counts *more);
 

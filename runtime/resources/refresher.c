@@ -8,7 +8,6 @@
 #include <malloc.h>
 #include <math.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -16,7 +15,6 @@
 #include "runtime/resources/resource.h"
 #include "runtime/runner.h"
 
-enum { STACK_SIZE = 8 << 20 };
 #define SWEEP_SECONDS 0.02
 
 /* A call that has an interval. */
@@ -226,18 +224,11 @@ lx_status lx_refresher_start(lx_refresher *refresher, lx_error *error) {
     lx_stop_signal *stop = &refresher->instance->world.stop;
     stop->descriptor = eventfd(0, EFD_CLOEXEC);
     if (stop->descriptor < 0) return lx_fail_errno(error, "cannot start refreshing");
-    /* Signals are for the threads of the program that uses the library. */
-    sigset_t signals;
-    sigfillset(&signals);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    bool is_started = pthread_attr_setsigmask_np(&attributes, &signals) == 0;
-    for (watch *each = refresher->watches; is_started && each != NULL; each = each->next) {
-        is_started = each->has_thread = pthread_create(&each->thread, &attributes, keep_fresh, each) == 0;
+    for (watch *each = refresher->watches; each != NULL; each = each->next) {
+        if (lx_thread_start(&each->thread, keep_fresh, each, error) != LX_OK) return LX_IO_ERROR;
+        each->has_thread = true;
     }
-    pthread_attr_destroy(&attributes);
-    return is_started ? LX_OK : lx_fail(error, LX_IO_ERROR, "cannot start a thread to refresh a resource");
+    return LX_OK;
 }
 
 void lx_refresher_free(lx_refresher *refresher) {

@@ -9,7 +9,7 @@
 #include "runtime/files/io.h"
 #include "runtime/resources/refresher.h"
 #include "runtime/resources/resource.h"
-#include "runtime/store/disk.h"
+#include "runtime/store/file_names.h"
 #include "runtime/store/store.h"
 
 static lx_text find_parameter(void *self, lx_text name) {

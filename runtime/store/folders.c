@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "grammar/base/error.h"
+#include "runtime/files/folders.h"
 #include "runtime/files/io.h"
 #include "runtime/store/index.h"
 #include "runtime/store/log.h"
@@ -135,21 +136,6 @@ uint64_t lx_store_identity(const lx_store *store) {
 }
 
 /* Gives the open folder, or -1. */
-int lx_open_or_make_folders(char *path) {
-    int folder = lx_open_folder(AT_FDCWD, path);
-    char *slash = strrchr(path, '/');
-    if (folder >= 0 || errno != ENOENT) return folder;
-    if (slash != NULL) *slash = '\0';
-    int parent = slash == NULL || slash == path ? lx_open_folder(AT_FDCWD, slash == NULL ? "." : "/")
-                                                : lx_open_or_make_folders(path);
-    if (slash != NULL) *slash = '/';
-    const char *name = slash == NULL ? path : slash + 1;
-    if (parent < 0 || *name == '\0') return parent;
-    if (lx_make_folder(parent, name)) folder = lx_open_folder(parent, name);
-    lx_close_file(&parent);
-    return folder;
-}
-
 lx_status lx_project_create(const lx_environment *environment, const char *project, lx_error *error) {
     location where;
     lx_buffer path = {0};

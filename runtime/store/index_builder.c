@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "grammar/base/error.h"
+#include "runtime/files/folders.h"
+#include "runtime/files/io.h"
 #include "runtime/store/index.h"
 #include "runtime/store/log.h"
 #include "vm/events/fields.h"

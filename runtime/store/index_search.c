@@ -2,6 +2,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
+#include "runtime/files/folders.h"
+#include "runtime/files/io.h"
 #include "runtime/store/block_format.h"
 #include "runtime/store/index.h"
 #include "runtime/store/log.h"

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "grammar/base/error.h"
+#include "runtime/files/io.h"
 #include "runtime/store/index.h"
 #include "runtime/store/log.h"
 

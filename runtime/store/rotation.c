@@ -5,7 +5,8 @@
 
 #include "grammar/base/error.h"
 #include "grammar/base/hash.h"
-#include "runtime/store/disk.h"
+#include "runtime/files/io.h"
+#include "runtime/store/file_names.h"
 #include "runtime/store/index.h"
 #include "runtime/store/log.h"
 #include "vm/time/datetime.h"

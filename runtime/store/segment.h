@@ -6,7 +6,7 @@
 #ifndef LX_STORE_SEGMENT_H
 #define LX_STORE_SEGMENT_H
 
-#include "runtime/store/disk.h"
+#include "runtime/store/file_names.h"
 #include "runtime/store/record.h"
 
 typedef struct lx_segment {

@@ -2,16 +2,16 @@
  *
  * A thread of the sink's own commits them, so that a trickle of events is
  * stored without waiting for more and a flood is not held up by the disk. */
-#include <signal.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "grammar/base/error.h"
 #include "runtime/store/connector.h"
 #include "runtime/store/log.h"
+#include "runtime/waiting.h"
 
 /* A commit waits this long for company, unless it is full. Larger commits gain little. */
-enum { LINGER_NANOSECONDS = 10000000, SECOND = 1000000000, FULL_COMMIT = 4 << 20 };
+static const double linger_seconds = 0.01;
+enum { FULL_COMMIT = 4 << 20 };
 
 typedef struct store_sink {
     lx_sink sink;
@@ -127,20 +127,14 @@ static void commit_pending(store_sink *self) {
 }
 
 static void linger(store_sink *self) {
-    struct timespec end;
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    end.tv_sec += (end.tv_nsec + LINGER_NANOSECONDS) / SECOND;
-    end.tv_nsec = (end.tv_nsec + LINGER_NANOSECONDS) % SECOND;
+    double end = lx_steady_seconds() + linger_seconds;
     while (!self->is_closing && self->pending.length < FULL_COMMIT) {
-        if (pthread_cond_clockwait(&self->changed, &self->lock, CLOCK_MONOTONIC, &end) != 0) break;
+        if (!lx_wait_at_most(&self->changed, &self->lock, end - lx_steady_seconds())) break;
     }
 }
 
 static void *keep_committing(void *sink) {
     store_sink *self = sink;
-    sigset_t signals;
-    sigfillset(&signals);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
     pthread_mutex_lock(&self->lock);
     while (!self->is_closing && self->status == LX_OK) {
         if (self->pending.length == 0) {
@@ -165,8 +159,8 @@ static lx_status write_blocks(lx_sink *sink, lx_text encoded, lx_span span, lx_e
     (void)span;
     store_sink *self = (store_sink *)sink;
     if (!self->has_thread) {
-        self->has_thread = pthread_create(&self->thread, NULL, keep_committing, self) == 0;
-        if (!self->has_thread) return lx_fail(error, LX_IO_ERROR, "cannot start a thread");
+        if (lx_thread_start(&self->thread, keep_committing, self, error) != LX_OK) return LX_IO_ERROR;
+        self->has_thread = true;
     }
     pthread_mutex_lock(&self->lock);
     while (self->status == LX_OK && self->pending.length >= FULL_COMMIT) {

@@ -1,5 +1,6 @@
 /* Describing a Logstore, and changing its retention and its index. */
 #include "grammar/base/error.h"
+#include "runtime/files/folders.h"
 #include "runtime/store/index.h"
 #include "runtime/store/log.h"
 

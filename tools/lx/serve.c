@@ -8,7 +8,7 @@
 
 #include "runtime/files/io.h"
 #include "runtime/services/server/server.h"
-#include "runtime/services/sls/waiting.h"
+#include "runtime/waiting.h"
 #include "tools/lx/job.h"
 #include "tools/lx/rule.h"
 #include "tools/lx/terminal.h"

@@ -2,21 +2,15 @@
 #include "tools/lx/summary.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 #include "grammar/base/error.h"
+#include "runtime/waiting.h"
 #include "tools/lx/terminal.h"
 
 enum { BAR_WIDTH = 24, TARGETS_SHOWN = 20, FAILURES_SHOWN = 10 };
 
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 stopwatch start_stopwatch(void) {
-    return (stopwatch){.start = seconds_now()};
+    return (stopwatch){.start = lx_steady_seconds()};
 }
 
 /* The cursor goes back to the start of the line, so that a failed event's line covers the bar. */
@@ -31,7 +25,7 @@ void draw_progress(void *self, const lx_counts *counts) {
         fprintf(stderr, "] %3.0f%%  ", share * 100);
     }
     fprintf(stderr, "%" PRIu64 " events  %.0f MB/s\33[K\r", counts->read,
-            (double)counts->bytes / 1e6 / (seconds_now() - watch->start));
+            (double)counts->bytes / 1e6 / (lx_steady_seconds() - watch->start));
     fflush(stderr);
 }
 
@@ -96,7 +90,7 @@ static void print_refreshes(lx_refresh_counts refreshes) {
 
 void print_summary(const lx_report *report, const stopwatch *watch, const char *errors) {
     const lx_counts *counts = &report->counts;
-    double seconds = seconds_now() - watch->start, megabytes = (double)counts->bytes / 1e6;
+    double seconds = lx_steady_seconds() - watch->start, megabytes = (double)counts->bytes / 1e6;
     print_count("read", counts->read);
     fprintf(stderr, "  %.1f MB in %.3f s: %.0f MB/s, %.0f events/s\n", megabytes, seconds,
             megabytes / seconds, (double)counts->read / seconds);

@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "grammar/base/error.h"
+#include "runtime/files/folders.h"
 #include "runtime/files/io.h"
 #include "runtime/services/server/group.h"
-#include "runtime/store/disk.h"
 
 enum { MOST_KEPT_OPEN = 256 };
 

@@ -6,7 +6,7 @@
 
 #include "runtime/http/back_off.h"
 #include "runtime/services/server/exchange.h"
-#include "runtime/services/sls/waiting.h"
+#include "runtime/waiting.h"
 #include "vm/time/datetime.h"
 
 enum { CONNECTION_MEMORY = 256 << 10, STACK_SIZE = 8 << 20, DRAINING_SECONDS = 10 };

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "runtime/services/sls/waiting.h"
+#include "runtime/waiting.h"
 
 enum { CALL_SECONDS = 5 };
 

@@ -10,8 +10,8 @@
 #include "runtime/services/sls/connector.h"
 #include "runtime/services/sls/log_group.h"
 #include "runtime/services/sls/put.h"
-#include "runtime/services/sls/waiting.h"
 #include "runtime/store/store.h"
+#include "runtime/waiting.h"
 #include "vm/time/datetime.h"
 
 enum { LANE_COUNT = 4, FULL_QUEUE = 3 << 20, SECONDS_TO_GIVE_UP = 4 };

@@ -8,7 +8,7 @@
 #include "runtime/files/io.h"
 #include "runtime/formats/ndjson_reader.h"
 #include "runtime/formats/ndjson_writer.h"
-#include "runtime/store/disk.h"
+#include "runtime/store/file_names.h"
 
 lx_environment environment;
 _Atomic int64_t clock_time;
