@@ -218,6 +218,15 @@ class Preview(CommandTest):
         shown = self.lx("preview", "-e", "", "in", "-n", 9999, status=1).stdout.decode()
         self.assertRegex(shown[-300:], r"line 3001: failed: .*8 MiB\n\nline 3002: sent.*\n    last: 1")
 
+    def test_a_vast_split_is_counted_and_not_shown(self):
+        done = self.lx("preview", "--trace", "-e", 'e_split("l")', stdin=ndjson([{"l": list(range(5000))}]))
+        self.assertEqual(done.stdout.count(b"+ l: "), 40)
+        self.assertTrue(
+            done.stdout.endswith(
+                b"and 4980 more\n\n1 read, 5000 sent, 0 dropped, 0 failed; nothing was written\n"
+            )
+        )
+
     def test_it_does_not_wait_for_more_than_it_shows(self):
         process = self.start("preview", "-e", "", "--limit", 1)
         self.send(process, b'{"a":1}\n{"a":2}\n')

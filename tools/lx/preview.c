@@ -7,6 +7,8 @@
 #include "tools/lx/terminal.h"
 
 enum { DEFAULT_LIMIT = 10, LONGEST_STATEMENT = 88, LONGEST_RECORD = 200 };
+/* Of the events that one becomes. Each part of a split would show the whole of the field that was split. */
+enum { MOST_PARTS_SHOWN = 20 };
 
 static const option options[] = {
     {"limit", 'n', "N", "how many events to show (default: 10)", false},
@@ -59,7 +61,10 @@ static void print_trace(const lx_previewed_event *event) {
         printf("%s%5u | ", end == next ? ink(stdout, FAINT) : "", label.position.line);
         print_briefly(stdout, label.text, LONGEST_STATEMENT);
         printf("%s%s\n", end == next ? "  (no change)" : "", ink(stdout, PLAIN));
-        for (; next < end; next++) print_step(&event->steps[next], has_several);
+        for (size_t index = next; index < LX_MIN(end, next + MOST_PARTS_SHOWN); index++)
+            print_step(&event->steps[index], has_several);
+        if (end - next > MOST_PARTS_SHOWN) printf("        and %zu more\n", end - next - MOST_PARTS_SHOWN);
+        next = end;
     }
 }
 
@@ -76,6 +81,7 @@ static void print_failure(const lx_previewed_event *event) {
 
 static void print_outcome(viewer *view, const lx_previewed_event *event, const lx_effect *outcome) {
     view->by_fate[outcome->fate]++;
+    if (event->outcome_count > MOST_PARTS_SHOWN && outcome >= event->outcomes + MOST_PARTS_SHOWN) return;
     print_heading(event);
     if (event->outcome_count > 1) printf(", %td of %zu", outcome - event->outcomes + 1, event->outcome_count);
     if (event->outcome_count > 1 && view->traces) printf(" (#%zu)", outcome->number + 1);
@@ -101,6 +107,8 @@ static bool show(void *self, const lx_previewed_event *event) {
     if (event->outcome_count == 0) print_outcome(view, event, &(lx_effect){.fate = LX_HAS_FAILED});
     for (size_t index = 0; index < event->outcome_count; index++)
         print_outcome(view, event, &event->outcomes[index]);
+    if (event->outcome_count > MOST_PARTS_SHOWN)
+        printf("and %zu more\n", event->outcome_count - MOST_PARTS_SHOWN);
     putchar('\n');
     return fflush(stdout) == 0 && !ferror(stdout);
 }
