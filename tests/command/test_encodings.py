@@ -141,6 +141,8 @@ class Encodings(CommandTest):
             return base64.urlsafe_b64encode(data).rstrip(b"=")
 
         self.expect("jwt_encoding({'name': v('x')}, v('x'), 'HS384', {'kid': 1})", TEXTS, token)
+        repeated = [text for text in TEXTS for _ in range(2)]
+        self.expect("jwt_encoding({'name': v('x')}, v('x'), 'HS384', {'kid': 1})", repeated, token)
 
 
 if __name__ == "__main__":

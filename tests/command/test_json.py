@@ -97,6 +97,30 @@ class JsonTest(CommandTest):
                 expected = dict(leaves("doc", value)) if isinstance(value, dict | list) else {}
                 self.assertEqual(fields, [("doc", text), *expected.items()])
 
+    def test_e_json_gives_the_same_with_a_tree_and_without(self):
+        unusual = [
+            '{"a":{"x":1},"a":{"y":2}}',
+            '{"a":{"x":{"y":1},"x":-0,"z":1.50}}',
+            json.dumps({"a": list(range(3000))}),
+            json.dumps({"a": {f"k{number}": number for number in range(200)}}),
+            '{"a":' * 40 + "1" + "}" * 40,
+        ]
+        texts = self.documents(4)[0][:1500]
+        texts += [text for odd in unusual for text in ['{"a":[1]}', odd, odd]]
+        data = ndjson({"doc": text} for text in texts)
+        for options in [
+            "fmt='full'",
+            "depth=1, fmt='parent'",
+            "depth=2, mode='overwrite'",
+            "expand_array=False, include_node='.*'",
+            "exclude_path='doc.a', fmt='{parent_rlist[1]}', fmt_array='{parent_list[2]}{index}'",
+        ]:
+            plain, by_tree = (
+                self.run_rule(f"e_json('doc', {options}{end})", data) for end in ["", ", jmes='@'"]
+            )
+            for found, expected in zip(plain, by_tree, strict=True):
+                self.assertEqual(found, expected, options)
+
     def test_pretty_printed_events_come_out_as_lines(self):
         events = [{"a": "x", "b": [1, 2]}, {"a": "y", "b": {"c": None}}]
         done = self.lx("run", "-e", "e_set('n', 1)", stdin=json.dumps(events, indent=2).encode())

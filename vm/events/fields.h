@@ -28,17 +28,47 @@ static inline uint32_t *lx_row_hint(lx_batch *batch, uint32_t row, lx_name name)
     return &lx_name_entry_of(&batch->names, name)->position;
 }
 
+/* One name's place in every row, for a loop to keep in registers. Good until a row is copied. */
+typedef struct lx_column {
+    lx_batch *batch;
+    lx_row *rows;
+    uint32_t *hints; /* by row; NULL for a name that the rule does not spell out */
+    lx_name name;
+} lx_column;
+
+LX_INLINE lx_column lx_column_of(lx_batch *batch, lx_name name) {
+    uint32_t *hints = name < batch->column_count ? &batch->columns[(size_t)name * batch->row_capacity] : NULL;
+    return (lx_column){batch, batch->rows, hints, name};
+}
+
+LX_INLINE uint32_t *lx_column_hint(lx_column column, uint32_t row) {
+    return LX_LIKELY(column.hints != NULL) ? &column.hints[row] : lx_row_hint(column.batch, row, column.name);
+}
+
+LX_INLINE lx_field *lx_row_field_at(const lx_row *event, uint32_t position, lx_name name) {
+    return position < event->count && event->fields[position].name == name ? &event->fields[position] : NULL;
+}
+
+LX_INLINE lx_field *lx_field_unless_null(lx_field *field) {
+    return field == NULL || (field->flags & LX_FIELD_NULL) != 0 ? NULL : field;
+}
+
 /* The field, even if it holds null; or NULL. */
 static inline lx_field *lx_row_find_any(lx_batch *batch, uint32_t row, lx_name name) {
-    uint32_t position = *lx_row_hint(batch, row, name);
-    const lx_row *event = &batch->rows[row];
-    return position < event->count && event->fields[position].name == name ? &event->fields[position] : NULL;
+    return lx_row_field_at(&batch->rows[row], *lx_row_hint(batch, row, name), name);
+}
+
+LX_INLINE lx_field *lx_column_find_any(lx_column column, uint32_t row) {
+    return lx_row_field_at(&column.rows[row], *lx_column_hint(column, row), column.name);
 }
 
 /* The field, or NULL if a rule sees it as missing. */
 static inline lx_field *lx_row_find(lx_batch *batch, uint32_t row, lx_name name) {
-    lx_field *field = lx_row_find_any(batch, row, name);
-    return field == NULL || (field->flags & LX_FIELD_NULL) != 0 ? NULL : field;
+    return lx_field_unless_null(lx_row_find_any(batch, row, name));
+}
+
+LX_INLINE lx_field *lx_column_find(lx_column column, uint32_t row) {
+    return lx_field_unless_null(lx_column_find_any(column, row));
 }
 
 /* For walks over `fields`: whether a rule sees this one. */
@@ -108,14 +138,14 @@ static inline void lx_row_remove(lx_batch *batch, uint32_t row, lx_field *field)
     *field = (lx_field){.bytes = "", .name = LX_NO_NAME};
 }
 
-/* Gives `field` a name that the row does not have. Its place and JSON type stay. */
-static inline void lx_row_rename(lx_batch *batch, uint32_t row, lx_field *field, lx_name name) {
-    lx_row *event = &batch->rows[row];
+/* Gives `field` the column's name, which the row does not have. Its place and JSON type stay. */
+LX_INLINE void lx_column_adopt(lx_column column, uint32_t row, lx_field *field) {
+    lx_row *event = &column.rows[row];
     lx_row_touch(event, field);
-    *lx_row_hint(batch, row, name) = (uint32_t)(field - event->fields);
-    lx_name_entry_of(&batch->names, name)->seen = true;
-    field->name = name & LX_NO_NAME;
-    field->flags &= 0xFF ^ LX_FIELD_CHAINED;
+    *lx_column_hint(column, row) = (uint32_t)(field - event->fields);
+    lx_name_entry_of(&column.batch->names, column.name)->seen = true;
+    lx_field_store(field, field->bytes, field->length, column.name,
+                   field->flags & (0xFFU ^ LX_FIELD_CHAINED));
 }
 
 #endif

@@ -1,35 +1,21 @@
-/* Turning the leaves of a JSON value into fields. A walk over the parsed value does it all; the usual
- * case, an object's own members, is read as events are and builds no tree. */
-#include "vm/json/expand.h"
-
+/* Turning the leaves of a JSON value into fields. A walk over the parsed value does it all. The usual cases
+ * build no tree: a flat object is read as events are, and a nested one by expand_nested.c. */
 #include "vm/json/escape.h"
-#include "vm/json/members.h"
+#include "vm/json/expander.h"
 #include "vm/json/parse.h"
+#include "vm/json/restate.h"
 #include "vm/values/number.h"
 
 /* Names are made from their parents', so a short text can ask for far more than its length. */
 enum { MOST_NAME_MEBIBYTES = 64 };
 
-/* One thread's state for one call in the rule. */
-typedef struct expander {
-    lx_call *call;
-    const lx_json_expansion *expansion;
-    lx_json_members *members;
-    lx_name root;
-    size_t name_bytes;    /* made for this event */
-    lx_name_memo outputs; /* 1 + the field that a leaf of the root object goes to, or 1 + LX_NO_NAME */
-    lx_name_memo places;  /* where `leaves` has a field, if it does */
-    lx_buffer leaves;     /* lx_field */
-    lx_buffer parents;    /* lx_text */
-} expander;
+static lx_status visit(lx_expander *self, lx_text own, lx_value value);
 
-static lx_status visit(expander *self, lx_text own, lx_value value);
-
-static size_t level_of(const expander *self) {
+static size_t level_of(const lx_expander *self) {
     return LX_ITEM_COUNT(self->parents, lx_text);
 }
 
-static lx_status render(expander *self, const lx_name_template *template, lx_text own, lx_text *name) {
+static lx_status render(lx_expander *self, const lx_name_template *template, lx_text own, lx_text *name) {
     lx_status status = lx_name_template_render(template, self->call->arena, LX_ITEMS(self->parents, lx_text),
                                                level_of(self), own, name);
     self->name_bytes += name->length;
@@ -54,8 +40,7 @@ static bool has_path_filter(const lx_json_expansion *expansion) {
     return expansion->paths.include != NULL || expansion->paths.exclude != NULL;
 }
 
-/* The field for a leaf of the innermost parent; LX_NO_NAME if the leaf is left out. */
-static lx_status choose_name(expander *self, lx_text own, lx_name *name) {
+lx_status lx_expander_choose_name(lx_expander *self, lx_text own, lx_name *name) {
     const lx_json_expansion *expansion = self->expansion;
     *name = LX_NO_NAME;
     if (expansion->nodes.include == NULL && !lx_name_is_allowed(own)) return LX_OK;
@@ -73,14 +58,14 @@ static lx_status choose_name(expander *self, lx_text own, lx_name *name) {
     return *name == LX_NO_NAME ? LX_OUT_OF_MEMORY : LX_OK;
 }
 
-/* The same, remembered for a key of the root object. */
-LX_INLINE lx_status recall_name(expander *self, lx_name key, lx_name *name) {
+/* The field for a leaf, remembered for a key of the root object. */
+LX_INLINE lx_status recall_name(lx_expander *self, lx_name key, lx_name *name) {
     const lx_names *names = &self->call->batch->names;
     uint32_t *known = lx_name_memo_at(&self->outputs, names, key);
     if (known == NULL) return LX_OUT_OF_MEMORY;
     if (LX_UNLIKELY(*known == 0)) {
         lx_name fresh;
-        lx_status status = choose_name(self, lx_name_text(names, key), &fresh);
+        lx_status status = lx_expander_choose_name(self, lx_name_text(names, key), &fresh);
         if (status != LX_OK) return status;
         *known = fresh + 1;
     }
@@ -89,47 +74,33 @@ LX_INLINE lx_status recall_name(expander *self, lx_name key, lx_name *name) {
 }
 
 /* Where parents do not count, what holds for the root object's keys holds at every level. */
-static lx_status name_leaf(expander *self, lx_text own, lx_name *name) {
-    if (self->expansion->leaf.has_parent || has_path_filter(self->expansion))
-        return choose_name(self, own, name);
+static lx_status name_leaf(lx_expander *self, lx_text own, lx_name *name) {
+    if (level_of(self) > 1 && (self->expansion->leaf.has_parent || has_path_filter(self->expansion)))
+        return lx_expander_choose_name(self, own, name);
     lx_name key = lx_names_intern(&self->call->batch->names, own);
     return key == LX_NO_NAME ? LX_OUT_OF_MEMORY : recall_name(self, key, name);
 }
 
-/* Where to put a leaf: the last of a name takes the place of the first. */
-LX_INLINE lx_status place_leaf(expander *self, lx_name name, lx_field **leaf) {
-    uint32_t *place = lx_name_memo_at(&self->places, &self->call->batch->names, name);
-    if (place == NULL) return LX_OUT_OF_MEMORY;
-    size_t count = LX_ITEM_COUNT(self->leaves, lx_field);
-    if (*place >= count || LX_ITEMS(self->leaves, lx_field)[*place].name != name) {
-        if (LX_UNLIKELY(count == LX_MOST_MEMBERS)) {
-            return lx_fail(self->call->error, LX_FAILED, "the JSON has more than %d leaves", LX_MOST_MEMBERS);
-        }
-        if (lx_buffer_reserve(&self->leaves, sizeof **leaf) == NULL) return LX_OUT_OF_MEMORY;
-        self->leaves.length += sizeof **leaf;
-        *place = (uint32_t)count;
-    }
-    *leaf = &LX_ITEMS(self->leaves, lx_field)[*place];
-    return LX_OK;
-}
-
-LX_INLINE lx_status leaf_of(expander *self, lx_name name, lx_value value, lx_field *leaf) {
+LX_INLINE lx_status leaf_of(lx_expander *self, lx_name name, lx_value value, lx_field *leaf) {
     lx_text text;
     lx_status status = lx_to_text_or_empty(self->call->arena, value, &text, self->call->error);
     lx_field_store(leaf, text.bytes, text.length, name, 0);
     return status;
 }
 
-static lx_status visit_element(expander *self, size_t index, lx_value value) {
-    char *digits = lx_arena_allocate(self->call->arena, LX_NUMBER_ROOM);
-    if (digits == NULL) return LX_OUT_OF_MEMORY;
-    lx_text own = {digits, lx_format_unsigned(index, digits)};
-    lx_arena_shrink(self->call->arena, digits, own.length);
-    lx_status status = render(self, &self->expansion->element, own, &own);
+lx_status lx_expander_name_element(lx_expander *self, size_t index, lx_text *own) {
+    lx_text digits;
+    lx_status status = lx_number_text(self->call->arena, lx_integer((int64_t)index), &digits);
+    return status == LX_OK ? render(self, &self->expansion->element, digits, own) : status;
+}
+
+static lx_status visit_element(lx_expander *self, size_t index, lx_value value) {
+    lx_text own;
+    lx_status status = lx_expander_name_element(self, index, &own);
     return status != LX_OK || own.bytes == NULL ? status : visit(self, own, value);
 }
 
-static lx_status visit_children(expander *self, lx_value value) {
+static lx_status visit_children(lx_expander *self, lx_value value) {
     lx_status status = LX_OK;
     for (size_t index = 0; status == LX_OK && index < value.length; index++) {
         status = value.type == LX_DICT ? visit(self, lx_dict_key(value, index), lx_dict_value(value, index))
@@ -138,17 +109,17 @@ static lx_status visit_children(expander *self, lx_value value) {
     return status;
 }
 
-static bool is_expandable(const expander *self, lx_value value) {
+static bool is_expandable(const lx_expander *self, lx_value value) {
     return value.type == LX_DICT || (value.type == LX_LIST && self->expansion->expands_arrays);
 }
 
-static lx_status visit(expander *self, lx_text own, lx_value value) {
+static lx_status visit(lx_expander *self, lx_text own, lx_value value) {
     if (level_of(self) >= self->expansion->depth || !is_expandable(self, value)) {
         lx_name name;
         lx_status status = name_leaf(self, own, &name);
         if (status != LX_OK || name == LX_NO_NAME) return status;
         lx_field *leaf;
-        status = place_leaf(self, name, &leaf);
+        status = lx_expander_place_leaf(self, name, &leaf);
         return status == LX_OK ? leaf_of(self, name, value, leaf) : status;
     }
     lx_buffer_add(&self->parents, &own, sizeof own);
@@ -187,21 +158,30 @@ static lx_status write_leaves(lx_call *call, const lx_field *leaf, size_t count,
     return status;
 }
 
-static lx_status write_collected(expander *self, lx_mode mode) {
+static lx_status write_collected(lx_expander *self, lx_mode mode) {
     return write_leaves(self->call, LX_ITEMS(self->leaves, lx_field), LX_ITEM_COUNT(self->leaves, lx_field),
                         mode);
 }
 
-LX_INLINE expander *begin(lx_call *call, const lx_json_expansion *expansion, lx_name root) {
-    expander *self = call->local->state;
+static void free_shapes(void *shapes) {
+    lx_json_shapes_clear(shapes);
+}
+
+LX_INLINE lx_expander *begin(lx_call *call, const lx_json_expansion *expansion, lx_name root) {
+    lx_expander *self = call->local->state;
     if (LX_UNLIKELY(self == NULL)) {
         lx_arena *arena = &call->local->arena;
-        self = call->local->state = LX_NEW(arena, expander, 1);
-        if (self == NULL) return NULL;
+        self = LX_NEW(arena, lx_expander, 1);
+        if (self == NULL || !lx_arena_own(arena, free_shapes, &self->shapes)) return NULL;
+        call->local->state = self;
         self->outputs.numbers.arena = self->places.numbers.arena = arena;
         self->leaves.arena = self->parents.arena = arena;
     }
-    if (self->root != root) self->outputs.numbers.length = 0;
+    if (self->root != root) {
+        self->outputs.numbers.length = 0;
+        self->expects_nesting = false;
+        lx_json_shapes_clear(&self->shapes);
+    }
     self->call = call;
     self->expansion = expansion;
     self->root = root;
@@ -214,35 +194,26 @@ LX_INLINE expander *begin(lx_call *call, const lx_json_expansion *expansion, lx_
 
 lx_status lx_json_expand_value(lx_call *call, const lx_json_expansion *expansion, lx_name root,
                                lx_value value, lx_mode mode) {
-    expander *self = begin(call, expansion, root);
+    lx_expander *self = begin(call, expansion, root);
     if (self == NULL) return LX_OUT_OF_MEMORY;
     lx_status status = is_expandable(self, value) ? visit_children(self, value) : LX_OK;
     return status == LX_OK ? write_collected(self, mode) : status;
 }
 
-/* Integers and booleans are stored as they are written, except -0. */
-static bool is_verbatim(lx_text json) {
-    if (json.bytes[0] == 't' || json.bytes[0] == 'f') return true;
-    for (size_t at = json.bytes[0] == '-'; at < json.length; at++) {
-        if (!lx_is_digit(json.bytes[at])) return false;
-    }
-    return !lx_text_is(json, "-0");
-}
-
-static lx_status convert_unusual(expander *self, lx_name name, lx_field *member) {
+static lx_status convert_unusual(lx_expander *self, lx_name name, lx_field *member) {
     lx_text json = lx_field_json(member);
     lx_value value = lx_string(json);
     lx_status status = LX_OK;
     if ((member->flags & LX_FIELD_ESCAPED) != 0) {
         status = lx_json_unescape_with(self->call->batch->simd, self->call->arena, json, 0, &json);
         value = lx_string(json);
-    } else if (!is_verbatim(json)) {
+    } else if (!lx_json_is_verbatim(json)) {
         status = lx_json_parse(self->call->arena, json, &value, self->call->error);
     }
     return status == LX_OK ? leaf_of(self, name, value, member) : status;
 }
 
-static lx_status visit_nested(expander *self, const lx_field *member) {
+static lx_status visit_nested(lx_expander *self, const lx_field *member) {
     lx_value value;
     lx_status status = lx_json_parse(self->call->arena, lx_field_json(member), &value, self->call->error);
     return status == LX_OK ? visit(self, lx_name_text(&self->call->batch->names, member->name), value)
@@ -250,7 +221,7 @@ static lx_status visit_nested(expander *self, const lx_field *member) {
 }
 
 /* Makes a member into its leaf, which has no name if it is left out. Containers alone stay bare. */
-LX_INLINE lx_status convert_member(expander *self, lx_field *member, bool *is_flat) {
+LX_INLINE lx_status convert_member(lx_expander *self, lx_field *member, bool *is_flat) {
     bool is_plain = (member->flags & (LX_FIELD_BARE | LX_FIELD_ESCAPED)) == 0;
     if (!is_plain && (member->flags & LX_FIELD_BARE) != 0 &&
         (member->bytes[0] == '{' || member->bytes[0] == '[')) {
@@ -265,18 +236,20 @@ LX_INLINE lx_status convert_member(expander *self, lx_field *member, bool *is_fl
     return LX_OK;
 }
 
-static lx_status expand_members(expander *self, lx_field *members, size_t count, lx_mode mode) {
+static lx_status expand_members(lx_expander *self, lx_field *members, size_t count, lx_mode mode) {
     bool is_flat = true;
     for (size_t index = 0; index < count; index++) {
         lx_status status = convert_member(self, &members[index], &is_flat);
         if (status != LX_OK) return status;
     }
+    self->expects_nesting = !is_flat;
     if (is_flat && self->expansion->leaf.has_own) return write_leaves(self->call, members, count, mode);
     for (const lx_field *member = members; member < members + count; member++) {
         if (member->name == LX_NO_NAME) continue;
         lx_field *leaf = NULL;
         bool is_nested = (member->flags & LX_FIELD_BARE) != 0;
-        lx_status status = is_nested ? visit_nested(self, member) : place_leaf(self, member->name, &leaf);
+        lx_status status =
+            is_nested ? visit_nested(self, member) : lx_expander_place_leaf(self, member->name, &leaf);
         if (status != LX_OK) return status;
         if (leaf != NULL) *leaf = *member;
     }
@@ -287,7 +260,7 @@ static void free_members(void *members) {
     lx_json_members_free(members);
 }
 
-static lx_status expand_object(expander *self, lx_text json, lx_mode mode) {
+static lx_status expand_object(lx_expander *self, lx_text json, lx_mode mode) {
     lx_batch *batch = self->call->batch;
     if (LX_UNLIKELY(self->members == NULL)) {
         lx_arena *arena = &self->call->local->arena;
@@ -308,9 +281,15 @@ lx_status lx_json_expand_text(lx_call *call, const lx_json_expansion *expansion,
     /* Longer text could hold more keys than an event may, which is no fault here. */
     bool is_short = json.length - 1 < (size_t)LX_MOST_MEMBERS * sizeof "\"\":0";
     if (is_short && json.bytes[0] == '{' && call->batch->simd != LX_SIMD_NONE) {
-        expander *self = begin(call, expansion, root);
+        lx_expander *self = begin(call, expansion, root);
+        if (self == NULL) return LX_OUT_OF_MEMORY;
+        if (self->expects_nesting) {
+            lx_status status = lx_expander_collect_nested(self, json);
+            if (status != LX_FAILED) return status == LX_OK ? write_collected(self, mode) : status;
+            self->name_bytes = self->leaves.length = 0;
+        }
         if (!is_padded) json.bytes = lx_arena_copy(call->arena, json);
-        return self == NULL || json.bytes == NULL ? LX_OUT_OF_MEMORY : expand_object(self, json, mode);
+        return json.bytes == NULL ? LX_OUT_OF_MEMORY : expand_object(self, json, mode);
     }
     lx_value value;
     lx_status status = lx_json_parse(call->arena, json, &value, NULL);

@@ -92,7 +92,7 @@ static bool test_any_field(lx_workspace *work, const lx_term *term, uint32_t pos
 /* Inlined for each kind, so that the loop holds only that kind's test. */
 LX_INLINE void test_rows(lx_workspace *work, const lx_term *term, lx_term_kind kind, lx_name name,
                          lx_row_mask *rows) {
-    lx_batch *batch = work->call->batch;
+    lx_column column = lx_column_of(work->call->batch, name);
     for (size_t word = 0; word < LX_MASK_WORDS; word++) {
         uint64_t kept = 0;
         for (uint64_t bits = rows->words[word]; bits != 0;) {
@@ -101,7 +101,7 @@ LX_INLINE void test_rows(lx_workspace *work, const lx_term *term, lx_term_kind k
             if (name == LX_NO_NAME) {
                 is_true = test_any_field(work, term, position);
             } else {
-                lx_field *field = lx_row_find(batch, work->rows[position], name);
+                lx_field *field = lx_column_find(column, work->rows[position]);
                 is_true = kind == LX_TERM_PRESENT
                               ? field != NULL
                               : test_value(work, term, kind, lx_workspace_text(work, field), position);
@@ -116,11 +116,11 @@ LX_INLINE void test_rows(lx_workspace *work, const lx_term *term, lx_term_kind k
 static void read_numbers(lx_workspace *work, uint32_t field, lx_name name, const lx_row_mask *rows) {
     if (work->number_field != field) work->numbered = (lx_row_mask){0};
     work->number_field = field;
+    lx_column column = lx_column_of(work->call->batch, name);
     for (size_t word = 0; word < LX_MASK_WORDS; word++) {
         for (uint64_t bits = rows->words[word] & ~work->numbered.words[word]; bits != 0;) {
             uint32_t position = lx_bit_take(&bits, word);
-            lx_text text =
-                lx_workspace_text(work, lx_row_find(work->call->batch, work->rows[position], name));
+            lx_text text = lx_workspace_text(work, lx_column_find(column, work->rows[position]));
             work->numbers[position] = text.bytes == NULL ? lx_none() : lx_numeric_value(text);
         }
     }

@@ -19,12 +19,10 @@ lx_status lx_fail_type(lx_error *error, const char *wanted, lx_value value) {
                    value.type == LX_NONE ? " (is a field missing?)" : "");
 }
 
-static lx_status write_scalar(lx_arena *arena, lx_value value, lx_text *text) {
-    char *out = lx_arena_allocate(arena, LX_MAX((size_t)LX_NUMBER_ROOM, (size_t)LX_DATETIME_TEXT_SIZE));
+static lx_status write_datetime(lx_arena *arena, lx_value value, lx_text *text) {
+    char *out = lx_arena_allocate(arena, LX_DATETIME_TEXT_SIZE);
     if (out == NULL) return LX_OUT_OF_MEMORY;
-    size_t length = value.type == LX_INTEGER ? lx_format_integer(value.integer, out)
-                    : value.type == LX_FLOAT ? lx_format_float(value.real, out)
-                                             : lx_datetime_write(value.datetime, out);
+    size_t length = lx_datetime_write(value.datetime, out);
     lx_arena_shrink(arena, out, length);
     *text = (lx_text){out, length};
     return LX_OK;
@@ -37,8 +35,8 @@ lx_status lx_to_text(lx_arena *arena, lx_value value, lx_text *text, lx_error *e
     case LX_BYTES: *text = lx_value_text(value); return lx_check_utf8(*text, error);
     case LX_BOOL: *text = lx_bool_text(value); return LX_OK;
     case LX_INTEGER:
-    case LX_FLOAT:
-    case LX_DATETIME: return write_scalar(arena, value, text);
+    case LX_FLOAT: return lx_number_text(arena, value, text);
+    case LX_DATETIME: return write_datetime(arena, value, text);
     case LX_LIST:
     case LX_DICT: return lx_json_text(arena, value, LX_JSON_SPACED, text, error);
     default: return lx_fail_type(error, "text", value);

@@ -3,6 +3,7 @@
 #define LX_NUMBER_H
 
 #include "grammar/base/buffer.h"
+#include "vm/values/value.h"
 
 typedef enum lx_parsed { LX_PARSED, LX_NOT_A_NUMBER, LX_TOO_LARGE } lx_parsed;
 
@@ -63,6 +64,17 @@ size_t lx_format_unsigned(uint64_t integer, char *out);
 size_t lx_format_integer(int64_t integer, char *out);
 /* As repr(): the shortest text that reads back the same, such as 2.0, 1e-05, inf or nan. */
 size_t lx_format_float(double real, char *out);
+
+/* The text of an LX_INTEGER or LX_FLOAT. */
+LX_INLINE lx_status lx_number_text(lx_arena *arena, lx_value number, lx_text *text) {
+    char *out = lx_arena_allocate(arena, LX_NUMBER_ROOM);
+    if (out == NULL) return LX_OUT_OF_MEMORY;
+    size_t length = number.type == LX_INTEGER ? lx_format_integer(number.integer, out)
+                                              : lx_format_float(number.real, out);
+    lx_arena_shrink(arena, out, length);
+    *text = (lx_text){out, length};
+    return LX_OK;
+}
 
 /* Writes at most 64 lower-case digits, in a base of 2 to the power `bits`, which is 1 to 4. */
 size_t lx_format_bits(uint64_t integer, unsigned bits, char *out);

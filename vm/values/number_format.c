@@ -42,20 +42,28 @@ static inline uint64_t spread_digits(uint64_t integer) {
     return tens | (pairs - 10 * tens) << 8;
 }
 
+/* The same for a number below 10^4. */
+static inline uint32_t spread_four_digits(uint32_t integer) {
+    uint32_t pairs = integer / 100 | (integer % 100) << 16;
+    uint32_t tens = (pairs * 103 >> 10) & 0x000F000FU;
+    return tens | (pairs - 10 * tens) << 8;
+}
+
 static inline void store_digits(uint64_t digits, char *out) {
     digits |= LX_EIGHT_ZEROS;
     memcpy(out, &digits, sizeof digits);
 }
 
-/* For a number below 10^8. Nothing branches on its length, which real data makes hard to guess. */
+/* For a number below 10^8. There is no loop over its length, which real data makes hard to guess. */
 static inline size_t write_short(uint64_t integer, char *out) {
-    uint64_t digits = spread_digits(integer);
+    uint64_t digits =
+        integer < 10000 ? (uint64_t)spread_four_digits((uint32_t)integer) << 32 : spread_digits(integer);
     size_t zeros = (size_t)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
     store_digits(digits >> 8 * zeros, out);
     return 8 - zeros;
 }
 
-size_t lx_format_unsigned(uint64_t integer, char *out) {
+LX_INLINE size_t write_unsigned(uint64_t integer, char *out) {
     if (integer < 100000000) return write_short(integer, out);
     if (integer < UINT64_C(10000000000000000)) {
         size_t length = write_short(integer / 100000000, out);
@@ -67,10 +75,14 @@ size_t lx_format_unsigned(uint64_t integer, char *out) {
     return count;
 }
 
+size_t lx_format_unsigned(uint64_t integer, char *out) {
+    return write_unsigned(integer, out);
+}
+
 size_t lx_format_integer(int64_t integer, char *out) {
     size_t sign = integer < 0;
     out[0] = '-';
-    return sign + lx_format_unsigned(lx_magnitude(integer), out + sign);
+    return sign + write_unsigned(lx_magnitude(integer), out + sign);
 }
 
 size_t lx_format_bits(uint64_t integer, unsigned bits, char *out) {
@@ -185,7 +197,7 @@ static inline size_t write_few_places(double real, char *out) {
     int64_t scaled_up = (int64_t)(real * 10000 + 0.5);
     if ((double)scaled_up / 10000 != real) return 0;
     size_t length = write_short((uint64_t)scaled_up / 10000, out);
-    uint64_t places = spread_digits((uint64_t)scaled_up % 10000) >> 32;
+    uint64_t places = spread_four_digits((uint32_t)(scaled_up % 10000));
     out[length] = '.';
     store_digits(places, out + length + 1);
     return length + 1 + 8 - (size_t)__builtin_clzll(places | 1) / 8;

@@ -57,7 +57,8 @@ static void edit(lx_batch *batch, uint32_t row) {
         case 1: lx_row_set(batch, row, field->name, LX_LITERAL("a \"new\" value"), LX_OVERWRITE); break;
         case 2:
             snprintf(name, sizeof name, "new%u", place);
-            lx_row_rename(batch, row, field, lx_names_intern(&batch->names, lx_text_of(name)));
+            lx_column_adopt(lx_column_of(batch, lx_names_intern(&batch->names, lx_text_of(name))), row,
+                            field);
             break;
         case 3: lx_field_text(batch, field, &text); break;
         default: break;

@@ -1,5 +1,6 @@
 /* Reading, testing and writing fields by name. */
 #include "vm/builtin.h"
+#include "vm/values/number.h"
 
 static inline lx_status read_field(lx_batch *batch, uint32_t row, lx_name name, lx_value otherwise,
                                    lx_value *result) {
@@ -22,13 +23,12 @@ static lx_status read_first(lx_call *call, const lx_value *arguments, lx_value *
 /* v("name") is in nearly every statement, so its loop keeps everything in registers. */
 static lx_status read_column(lx_call *call, lx_name name, lx_value otherwise) {
     lx_batch *batch = call->batch;
-    const uint32_t *column = lx_row_hint(batch, 0, name);
-    const lx_row *rows = batch->rows;
+    lx_column column = lx_column_of(batch, name);
     lx_value *results = call->results;
     for (const uint32_t *next = call->rows, *end = next + call->row_count; next < end; next++) {
-        uint32_t row = *next, position = column[row];
-        const lx_field *field = position < rows[row].count ? &rows[row].fields[position] : NULL;
-        if (field == NULL || field->name != name) {
+        uint32_t row = *next;
+        const lx_field *field = lx_column_find_any(column, row);
+        if (field == NULL) {
             results[row] = otherwise;
         } else if (LX_LIKELY((field->flags & (LX_FIELD_NULL | LX_FIELD_ESCAPED)) == 0)) {
             results[row] = lx_string((lx_text){field->bytes, field->length});
@@ -106,12 +106,53 @@ static bool is_settled(lx_operand operand) {
     return operand.row_mask == 0 && operand.values->type == LX_RESOLVED;
 }
 
+/* The usual e_set, of text or a number to a named field in the default mode, keeps everything in registers.
+ */
+LX_INLINE bool overwrite_quickly(lx_call *call, lx_column column, uint32_t row, lx_value value) {
+    lx_row *event = &column.rows[row];
+    uint32_t *hint = lx_column_hint(column, row);
+    lx_field *field = lx_row_field_at(event, *hint, column.name);
+    if (field == NULL && event->count == event->capacity) return false;
+    lx_text text = lx_value_text(value);
+    if (value.type != LX_TEXT) {
+        if (value.type != LX_INTEGER && value.type != LX_FLOAT) return false;
+        if (lx_number_text(call->arena, value, &text) != LX_OK) return false;
+    }
+    if (field != NULL) {
+        lx_row_touch(event, field);
+    } else {
+        *hint = event->count;
+        field = &event->fields[event->count++];
+    }
+    lx_field_store(field, text.bytes, text.length, column.name, 0);
+    return true;
+}
+
+static lx_status overwrite_column(lx_call *call, lx_name name, lx_operand operand) {
+    lx_column column = lx_column_of(call->batch, name);
+    bool has_written = false;
+    for (const uint32_t *next = call->rows, *end = next + call->row_count; next < end; next++) {
+        lx_value value = lx_operand_at(operand, *next);
+        if (LX_LIKELY(overwrite_quickly(call, column, *next, value))) {
+            has_written = true;
+            continue;
+        }
+        call->row = *next;
+        lx_status status = lx_call_assign(call, name, value, LX_OVERWRITE);
+        if (status != LX_OK && lx_call_fail_row(call, *next, status) != LX_OK) return LX_OUT_OF_MEMORY;
+    }
+    lx_name_entry_of(&call->batch->names, name)->seen |= has_written;
+    return LX_OK;
+}
+
 static lx_status set_pair(lx_call *call, lx_operand key, lx_operand value, lx_operand mode) {
     lx_text name =
         is_settled(key) ? lx_name_text(&call->batch->names, lx_name_of(*key.values)) : LX_LITERAL("");
     bool is_plain = is_settled(mode) && name.length > 0 && !lx_text_is(name, "__time__");
     lx_name plain_name = is_plain ? lx_name_of(*key.values) : LX_NO_NAME;
     lx_mode plain_mode = is_plain ? lx_mode_of(*mode.values) : LX_OVERWRITE;
+    if (is_plain && plain_mode == LX_OVERWRITE && call->batch->simd != LX_SIMD_NONE)
+        return overwrite_column(call, plain_name, value);
     for (const uint32_t *next = call->rows, *end = next + call->row_count; next < end; next++) {
         uint32_t row = call->row = *next;
         lx_status status = is_plain ? lx_call_assign(call, plain_name, lx_operand_at(value, row), plain_mode)

@@ -39,10 +39,11 @@ static lx_status drop_fields(lx_call *call) {
     const lx_name_filter *filter = call->prepared;
     if (filter->regexes.length > 0) return remove_by_walking(call, true);
     size_t count = lx_dictionary_count(&filter->literals);
-    for (const uint32_t *row = call->rows, *end = row + call->row_count; row < end; row++) {
-        for (size_t index = 0; index < count; index++) {
-            lx_field *field = lx_row_find_any(call->batch, *row, call->names[index]);
-            if (field != NULL) lx_row_remove(call->batch, *row, field);
+    for (size_t index = 0; index < count; index++) {
+        lx_column column = lx_column_of(call->batch, call->names[index]);
+        for (const uint32_t *row = call->rows, *end = row + call->row_count; row < end; row++) {
+            lx_field *field = lx_column_find_any(column, *row);
+            if (field != NULL) lx_row_remove(column.batch, *row, field);
         }
     }
     return LX_OK;
@@ -89,13 +90,13 @@ static lx_status prepare_renamings(lx_preparation *preparation, const lx_value *
 }
 
 /* A null keeps its key's place in the schema, so it is renamed too; but it gives way to a value. */
-static inline void rename_field(lx_batch *batch, uint32_t row, lx_field *field, lx_name name) {
-    lx_field *existing = lx_row_find_any(batch, row, name);
+LX_INLINE void rename_field(lx_column target, uint32_t row, lx_field *field) {
+    lx_field *existing = lx_column_find_any(target, row);
     if (existing != NULL) {
         if (lx_field_is_present(existing) || !lx_field_is_present(field)) return;
-        lx_row_remove(batch, row, existing);
+        lx_row_remove(target.batch, row, existing);
     }
-    lx_row_rename(batch, row, field, name);
+    lx_column_adopt(target, row, field);
 }
 
 static lx_status rename_first_match(lx_call *call, const renaming *pair, lx_name_memo *verdicts,
@@ -111,17 +112,18 @@ static lx_status rename_first_match(lx_call *call, const renaming *pair, lx_name
         if (matches && (chosen == NULL || lx_field_is_present(field))) chosen = field;
         if (matches && lx_field_is_present(field)) break;
     }
-    if (chosen != NULL) rename_field(call->batch, row, chosen, call->names[pair->new_name]);
+    if (chosen != NULL) rename_field(lx_column_of(call->batch, call->names[pair->new_name]), row, chosen);
     return LX_OK;
 }
 
 static lx_status rename_pair(lx_call *call, const renaming *pair) {
     const uint32_t *end = call->rows + call->row_count;
     if (pair->old.regexes.length == 0 && lx_dictionary_count(&pair->old.literals) == 1) {
-        lx_name old_name = call->names[pair->old.first_literal];
+        lx_column source = lx_column_of(call->batch, call->names[pair->old.first_literal]);
+        lx_column target = lx_column_of(call->batch, call->names[pair->new_name]);
         for (const uint32_t *row = call->rows; row < end; row++) {
-            lx_field *field = lx_row_find_any(call->batch, *row, old_name);
-            if (field != NULL) rename_field(call->batch, *row, field, call->names[pair->new_name]);
+            lx_field *field = lx_column_find_any(source, *row);
+            if (field != NULL) rename_field(target, *row, field);
         }
         return LX_OK;
     }

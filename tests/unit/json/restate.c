@@ -1,0 +1,62 @@
+/* Restated JSON is what parsing and writing it would give. */
+#include "vm/json/restate.h"
+
+#include <criterion/criterion.h>
+
+#include "tests/support/random.h"
+#include "tests/unit/json/support.h"
+#include "vm/json/parse.h"
+#include "vm/values/json_text.h"
+
+static bool is_restated(lx_text json) {
+    lx_arena arena = {0};
+    lx_value value;
+    lx_text expected, found;
+    lx_error error = {0};
+    bool is_done =
+        lx_json_parse(&arena, json, &value, NULL) == LX_OK && lx_json_restate(&arena, json, &found);
+    if (is_done) {
+        cr_assert_eq(lx_json_text(&arena, value, LX_JSON_SPACED, &expected, &error), LX_OK);
+        cr_assert(lx_text_equal(found, expected), "%.*s became %.*s", LX_PRINT(json), LX_PRINT(found));
+    }
+    lx_arena_free(&arena);
+    return is_done;
+}
+
+Test(restate, usual_json_needs_no_tree) {
+    cr_expect(is_restated(
+        LX_LITERAL("{ \"a\" :[1,-2.5,0.0,-0.0,0.0001,true,null,{},[ ]],\n\"é\":{\"a\":\"x: ,\"}}")));
+    cr_expect(is_restated(LX_LITERAL("[NaN,-Infinity,Infinity,false]")));
+}
+
+Test(restate, anything_that_would_change_is_left_to_the_parser) {
+    static const char *const texts[] = {"[1.50]",
+                                        "[-0]",
+                                        "[1e3]",
+                                        "[1.5E3]",
+                                        "[0.00001]",
+                                        "[-0.00001]",
+                                        "[0.10000000000000001]",
+                                        "[\"\\u0041\"]",
+                                        "{\"a\":1,\"a\":2}",
+                                        "{\"name\" :{\"b\":1},\"name\"\n:2}",
+                                        "{\"\":1,\"\":2}",
+                                        "[[[[[[[[[[[[[[[[[]]]]]]]]]]]]]]]]]"};
+    for (size_t index = 0; index < LX_COUNT(texts); index++)
+        cr_expect_not(is_restated(lx_text_of(texts[index])), "%s", texts[index]);
+}
+
+Test(restate, agrees_with_the_tree) {
+    uint64_t random = 3;
+    size_t restated = 0;
+    for (int round = 0; round < 20000; round++) {
+        lx_buffer text = {0};
+        add_random_object(&text, &random, random_next(&random));
+        lx_text json = lx_buffer_text(&text);
+        while (json.length > 0 && json.bytes[0] != '{') json = lx_text_from(json, 1);
+        while (json.length > 0 && json.bytes[json.length - 1] != '}') json.length--;
+        restated += is_restated(json);
+        lx_buffer_free(&text);
+    }
+    cr_expect_gt(restated, 500);
+}
