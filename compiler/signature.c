@@ -21,15 +21,6 @@ static size_t measure(const char *start) {
     return length;
 }
 
-/* Cuts `*text` at `mark`, and gives what followed it. */
-static lx_text cut(lx_text *text, lx_text mark) {
-    size_t place = lx_text_find(*text, mark);
-    if (place == LX_NOT_FOUND) return LX_LITERAL("");
-    lx_text rest = lx_text_from(*text, place + mark.length);
-    text->length = place;
-    return rest;
-}
-
 void lx_signature_read(const char *text, lx_signature *signature) {
     *signature = (lx_signature){0};
     bool is_positional = true;
@@ -44,10 +35,9 @@ void lx_signature_read(const char *text, lx_signature *signature) {
             is_positional = false;
             signature->is_variadic |= word.length > 1;
         } else if (word.length > 0 && signature->count < LX_MOST_PARAMETERS) {
-            lx_text default_value = cut(&word, LX_LITERAL("="));
-            lx_text other_name = cut(&word, LX_LITERAL("|"));
-            signature->parameters[signature->count++] =
-                (lx_signature_parameter){word, other_name, default_value, true};
+            lx_text names = lx_text_cut(&word, '='), name = lx_text_cut(&names, '|');
+            signature->parameters[signature->count++] = (lx_signature_parameter){
+                name, .other_name = names, .default_value = word, .takes_keyword = true};
             signature->positional_count += is_positional;
         }
     }

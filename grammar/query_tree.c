@@ -5,7 +5,7 @@
 
 static size_t count_digits(lx_text text, size_t *offset) {
     size_t start = *offset;
-    while (*offset < text.length && lx_is_digit(text.bytes[*offset])) ++*offset;
+    *offset = lx_skip_digits(text, start);
     return *offset - start;
 }
 
@@ -60,10 +60,6 @@ static lx_text unquoted(lx_query_token token) {
                                                : token.text;
 }
 
-static bool keeps_its_backslash(char byte) {
-    return lx_is_digit(byte) || (lx_ascii_lower(byte) >= 'a' && lx_ascii_lower(byte) <= 'z');
-}
-
 /* `has_wildcards` is NULL where `*` and `?` are ordinary characters. */
 static lx_text unescaped(lx_query_builder *builder, lx_query_token token, bool *has_wildcards) {
     lx_text written = unquoted(token);
@@ -73,7 +69,7 @@ static lx_text unescaped(lx_query_builder *builder, lx_query_token token, bool *
     for (size_t index = 0; index < written.length; index++) {
         char byte = written.bytes[index];
         if (byte == '\\') {
-            if (!keeps_its_backslash(written.bytes[index + 1])) byte = written.bytes[++index];
+            if (!lx_is_letter_or_digit(written.bytes[index + 1])) byte = written.bytes[++index];
         } else if (has_wildcards != NULL && (byte == '*' || byte == '?')) {
             byte = byte == '*' ? LX_ANY_RUN : LX_ANY_CHARACTER;
             *has_wildcards = true;

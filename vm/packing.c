@@ -107,10 +107,7 @@ void *lx_unpack_array(lx_unpacker *in, size_t count, size_t size) {
 
 static bool spells_integer(lx_text text) {
     size_t start = lx_text_starts_with(text, LX_LITERAL("-"));
-    for (size_t index = start; index < text.length; index++) {
-        if (!lx_is_digit(text.bytes[index])) return false;
-    }
-    return text.length > start;
+    return text.length > start && lx_skip_digits(text, start) == text.length;
 }
 
 static void unpack_bytes(lx_unpacker *in, lx_value *value) {

@@ -47,13 +47,9 @@ void lx_error_set_errno(lx_error *error, const char *format, ...) {
     va_start(arguments, format);
     write_at(error, 0, format, arguments);
     va_end(arguments);
-    lx_error_append_errno(error, number);
-    errno = number;
-}
-
-void lx_error_append_errno(lx_error *error, int number) {
     char space[128];
     lx_error_append(error, ": %s", strerror_r(number, space, sizeof space));
+    errno = number;
 }
 
 void lx_error_append_value(lx_error *error, lx_text value) {

@@ -11,8 +11,6 @@ LX_COLD LX_PRINTF(2) void lx_error_add_context(lx_error *error, const char *form
 /* Appends the start of `value` in quotes, or a placeholder under `hide_values`. Anything that a rule
  * computed may come from a secret parameter, so it enters a message only this way. */
 LX_COLD void lx_error_append_value(lx_error *error, lx_text value);
-/* Appends ": " and the text of an errno value. */
-LX_COLD void lx_error_append_errno(lx_error *error, int number);
 
 /* lx_fail(error, LX_FAILED, "the step is %d", 0) */
 #define lx_fail(error, status, ...) (lx_error_set(error, __VA_ARGS__), (status))

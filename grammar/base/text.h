@@ -84,6 +84,21 @@ static inline bool lx_is_digit(char byte) {
     return byte >= '0' && byte <= '9';
 }
 
+/* In ASCII. */
+static inline bool lx_is_letter(char byte) {
+    return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
+}
+
+static inline bool lx_is_letter_or_digit(char byte) {
+    return lx_is_letter(byte) || lx_is_digit(byte);
+}
+
+/* The end of the run of digits, perhaps empty, that starts at `offset`. */
+static inline size_t lx_skip_digits(lx_text text, size_t offset) {
+    while (offset < text.length && lx_is_digit(text.bytes[offset])) offset++;
+    return offset;
+}
+
 static inline char lx_ascii_lower(char byte) {
     return (char)(byte >= 'A' && byte <= 'Z' ? byte + ('a' - 'A') : byte);
 }

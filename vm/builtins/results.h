@@ -132,10 +132,6 @@ static inline lx_status lx_give_character(lx_call *call, int64_t code_point, lx_
         result, lx_string((lx_text){out, code_point < 0x80 ? 1 : lx_utf8_encode((uint32_t)code_point, out)}));
 }
 
-static inline double lx_real_of(lx_value number) {
-    return number.type == LX_FLOAT ? number.real : (double)number.integer;
-}
-
 /* `real` cut toward zero, as an int. */
 static inline lx_status lx_give_whole(lx_call *call, double real, lx_value *result) {
     if (LX_LIKELY(real >= -0x1p63 && real < 0x1p63)) return lx_give(result, lx_integer((int64_t)real));

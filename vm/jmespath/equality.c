@@ -11,8 +11,7 @@ static lx_status equal_dicts(lx_evaluation *evaluation, lx_value a, lx_value b, 
                              bool *is_equal) {
     lx_dictionary keys = {.keys.arena = evaluation->arena};
     bool is_indexed = b.length > LARGEST_SCANNED_DICT;
-    for (size_t entry = 0; is_indexed && entry < b.length; entry++)
-        if (lx_dictionary_add(&keys, lx_dict_key(b, entry)) == LX_ABSENT) return LX_OUT_OF_MEMORY;
+    if (is_indexed && !lx_dict_list_keys(b, &keys)) return LX_OUT_OF_MEMORY;
     lx_status status = LX_OK;
     for (size_t entry = 0; status == LX_OK && *is_equal && entry < a.length; entry++) {
         lx_text key = lx_dict_key(a, entry);

@@ -17,14 +17,6 @@ static lx_value item_of(lx_value list, int64_t index) {
     return index >= 0 && index < list.length ? list.items[index] : lx_none();
 }
 
-lx_status lx_jmespath_members(lx_evaluation *evaluation, lx_value dict, size_t side, lx_value *list) {
-    lx_value *items = lx_new_values(evaluation->arena, dict.length);
-    if (items == NULL) return LX_OUT_OF_MEMORY;
-    for (size_t entry = 0; entry < dict.length; entry++) items[entry] = dict.items[2 * entry + side];
-    *list = lx_list(items, dict.length);
-    return LX_OK;
-}
-
 static lx_status flatten(lx_evaluation *evaluation, lx_value *list) {
     size_t count = 0;
     for (size_t index = 0; index < list->length; index++)
@@ -71,7 +63,7 @@ static lx_status project(lx_evaluation *evaluation, const lx_jmespath_node *proj
         return LX_OK;
     }
     lx_status status = LX_OK;
-    if (kind == LX_JMESPATH_VALUES) status = lx_jmespath_members(evaluation, *value, 1, value);
+    if (kind == LX_JMESPATH_VALUES) status = lx_dict_side(evaluation->arena, *value, 1, value);
     if (kind == LX_JMESPATH_FLATTEN) status = flatten(evaluation, value);
     if (kind == LX_JMESPATH_SLICE) status = slice(evaluation, projection->numbers, value);
     lx_value *kept = lx_new_values(evaluation->arena, value->length);

@@ -33,8 +33,6 @@ lx_status lx_jmespath_apply(lx_evaluation *evaluation, const lx_jmespath_node *n
                             lx_value *result);
 /* JSON's equality, in which true is not 1. LX_FAILED past a limit on the work. */
 lx_status lx_jmespath_equal(lx_evaluation *evaluation, lx_value a, lx_value b, bool *is_equal);
-/* The keys (`side` 0) or the values (1) of a dict, as a new list. */
-lx_status lx_jmespath_members(lx_evaluation *evaluation, lx_value dict, size_t side, lx_value *list);
 
 static inline bool lx_is_json_number(lx_value value) {
     return value.type == LX_INTEGER || value.type == LX_FLOAT || value.type == LX_BIG_INTEGER;

@@ -102,11 +102,11 @@ static lx_status join(const lx_jmespath_call *call, lx_value *result) {
 }
 
 static lx_status keys(const lx_jmespath_call *call, lx_value *result) {
-    return lx_jmespath_members(call->evaluation, call->arguments[0], 0, result);
+    return lx_dict_side(call->evaluation->arena, call->arguments[0], 0, result);
 }
 
 static lx_status values(const lx_jmespath_call *call, lx_value *result) {
-    return lx_jmespath_members(call->evaluation, call->arguments[0], 1, result);
+    return lx_dict_side(call->evaluation->arena, call->arguments[0], 1, result);
 }
 
 static lx_status length(const lx_jmespath_call *call, lx_value *result) {
@@ -226,7 +226,7 @@ static lx_status reverse(const lx_jmespath_call *call, lx_value *result) {
 }
 
 static lx_status to_array(const lx_jmespath_call *call, lx_value *result) {
-    *result = call->arguments[0].type == LX_LIST ? call->arguments[0] : lx_list(call->arguments, 1);
+    *result = lx_as_list(call->arguments);
     return LX_OK;
 }
 

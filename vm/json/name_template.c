@@ -6,7 +6,7 @@
 
 typedef enum piece_kind { LITERAL, OWN, FROM_ROOT, FROM_NEAREST, ALL_PARENTS } piece_kind;
 
-typedef struct lx_template_piece {
+typedef struct lx_name_piece {
     piece_kind kind;
     lx_text literal;
     size_t distance;

@@ -5,7 +5,7 @@
 #include "vm/prepare.h"
 
 typedef struct lx_name_template {
-    const struct lx_template_piece *pieces;
+    const struct lx_name_piece *pieces;
     size_t count;
     lx_text separator;
     bool has_own; /* so siblings get different names */

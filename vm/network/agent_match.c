@@ -4,7 +4,7 @@
 #include "vm/network/agent_rules.h"
 #include "vm/regex/factors.h"
 #include "vm/regex/regex.h"
-#include "vm/search/wildcard.h"
+#include "vm/values/substring.h"
 #include "vm/values/unicode.h"
 
 typedef struct indexer {
@@ -130,7 +130,7 @@ static lx_status find_factors(lx_agent_matcher *matcher, lx_arena *scratch, lx_t
     lx_text lower;
     if (lx_lower(scratch, value, &lower) != LX_OK) return LX_OUT_OF_MEMORY;
     for (uint32_t number = 0; number < section->literal_count; number++) {
-        if (lx_wildcard_find_piece(lower, section->literals[number].text) != LX_NOT_FOUND)
+        if (lx_find_first(lower, 0, section->literals[number].text, LX_SIMD_BASELINE) != LX_NOT_FOUND)
             on_literal(matcher, number, 0);
     }
     return LX_OK;

@@ -29,9 +29,7 @@ static lx_text leading_word(lx_text text, const char *extras) {
 lx_status lx_grok_define_lines(lx_grok_library *library, lx_text lines, lx_error *error) {
     lx_status status = LX_OK;
     for (size_t number = 1; status == LX_OK && lines.length > 0; number++) {
-        size_t end = LX_MIN(lx_text_find(lines, LX_LITERAL("\n")), lines.length);
-        lx_text line = lx_text_slice(lines, 0, end);
-        lines = lx_text_from(lines, LX_MIN(end + 1, lines.length));
+        lx_text line = lx_text_cut(&lines, '\n');
         if (!lx_utf8_is_valid(line)) return lx_fail(error, LX_INVALID, "line %zu is not UTF-8", number);
         /* Each file of a folder may have a mark of its own. A body may end in a space. */
         line = lx_trim_start(lx_text_without_mark(line));

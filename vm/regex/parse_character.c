@@ -53,7 +53,7 @@ static uint32_t parse_member(lx_regex_parser *parser, lx_set_builder *builder) {
     char letter = lx_parser_peek(parser, 0);
     if (lx_is_digit(letter)) return parse_octal(parser);
     char lower = lx_ascii_lower(letter);
-    if (lower < 'a' || lower > 'z') return lx_utf8_next(parser->pattern, &parser->position);
+    if (!lx_is_letter(letter)) return lx_utf8_next(parser->pattern, &parser->position);
     parser->position++;
     if (lower == 'd' || lower == 's' || lower == 'w') {
         lx_set_add_category(builder, letter);

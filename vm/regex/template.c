@@ -76,7 +76,7 @@ static size_t parse_escape(template_parser *parser, lx_text rest) {
     if (lx_is_digit(letter)) return parse_digits(parser, rest);
     if (letter == 'g') return parse_brackets(parser, rest);
     int control = lx_regex_control_escape(letter);
-    if (control < 0 && lx_ascii_lower(letter) >= 'a' && lx_ascii_lower(letter) <= 'z') {
+    if (control < 0 && lx_is_letter(letter)) {
         parser->fault = "has an unknown escape";
     }
     lx_buffer_add_byte(&parser->text, (char)(control >= 0 ? control : '\\'));

@@ -18,10 +18,7 @@ typedef struct builder {
 
 /* The number of `key`, which is copied to the search's arena if it is new. */
 static lx_status number_text(builder *build, lx_dictionary *dictionary, lx_text key, uint32_t *number) {
-    *number = lx_dictionary_find(dictionary, key);
-    if (*number != LX_ABSENT) return LX_OK;
-    key.bytes = lx_arena_copy(build->preparation->arena, key);
-    if (key.bytes != NULL) *number = lx_dictionary_add(dictionary, key);
+    *number = lx_dictionary_keep(dictionary, build->preparation->arena, key);
     return *number == LX_ABSENT ? LX_OUT_OF_MEMORY : LX_OK;
 }
 

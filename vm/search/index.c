@@ -86,8 +86,7 @@ static lx_status offer_regex(lx_arena *arena, field_terms *field, uint32_t term,
 /* A range that is open at one end holds too many values to be worth finding. */
 static void offer_range(field_terms *field, uint32_t number, const lx_term *term) {
     if (term->low.number.type == LX_NONE || term->high.number.type == LX_NONE) return;
-    lx_interval interval = {lx_term_real(term->low.number), lx_term_real(term->high.number),
-                            .number = number};
+    lx_interval interval = {lx_real_of(term->low.number), lx_real_of(term->high.number), .number = number};
     lx_buffer_add(&field->ranges, &interval, sizeof interval);
 }
 

@@ -29,7 +29,7 @@ static inline void look_up(lx_workspace *work, const lx_searched_field *field, l
     lx_value number = field->ranges.length > 0 ? lx_numeric_value(value) : lx_none();
     if (number.type != LX_NONE) {
         lx_intervals_find(LX_ITEMS(field->ranges, lx_interval), LX_ITEM_COUNT(field->ranges, lx_interval),
-                          lx_term_real(number), record_hit, work, position);
+                          lx_real_of(number), record_hit, work, position);
     }
     if (field->patterns.database != NULL) lx_pattern_scan_add(work->scanner, value, position);
 }

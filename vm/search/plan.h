@@ -81,15 +81,11 @@ struct lx_search {
     bool uses_memo;
 };
 
-static inline double lx_term_real(lx_value number) {
-    return number.type == LX_INTEGER ? (double)number.integer : number.real;
-}
-
 /* Orders two numbers: exactly if both are integers, else as doubles. */
 static inline int lx_term_compare(lx_value a, lx_value b) {
     if (a.type == LX_INTEGER && b.type == LX_INTEGER)
         return (a.integer > b.integer) - (a.integer < b.integer);
-    double left = lx_term_real(a), right = lx_term_real(b);
+    double left = lx_real_of(a), right = lx_real_of(b);
     return (left > right) - (left < right);
 }
 

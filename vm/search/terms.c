@@ -2,6 +2,7 @@
 #include "vm/search/numeric.h"
 #include "vm/search/wildcard.h"
 #include "vm/search/workspace.h"
+#include "vm/values/substring.h"
 
 /* What a regex said of a short value. Fields such as a status or a method have few values. */
 typedef struct lx_memo_slot {
@@ -72,7 +73,7 @@ LX_INLINE bool test_value(lx_workspace *work, const lx_term *term, lx_term_kind 
     if (value.bytes == NULL) return false;
     switch (kind) {
     case LX_TERM_EQUALS: return lx_text_equal(value, term->text);
-    case LX_TERM_CONTAINS: return lx_wildcard_find_piece(value, term->text) != LX_NOT_FOUND;
+    case LX_TERM_CONTAINS: return lx_find_first(value, 0, term->text, LX_SIMD_BASELINE) != LX_NOT_FOUND;
     case LX_TERM_WILDCARD: return lx_wildcard_matches(term->text, value);
     case LX_TERM_REGEX: return test_regex(work, (uint32_t)(term - work->search->terms), value, position);
     default: return true;

@@ -2,30 +2,12 @@
 #include "vm/search/wildcard.h"
 
 #include "grammar/base/utf8.h"
-#include "vm/values/chunk.h"
+#include "vm/values/substring.h"
 
 lx_text lx_wildcard_piece(lx_text pattern) {
     size_t length = 0;
     while (length < pattern.length && !lx_is_wildcard(pattern.bytes[length])) length++;
     return lx_text_slice(pattern, 0, length);
-}
-
-/* Tests the piece's first and last byte at sixteen places a step. That could take quadratic time, so long
- * values go to memmem, whose setting up would double the cost of short ones. */
-size_t lx_wildcard_find_piece(lx_text value, lx_text piece) {
-    enum { LONGEST_SHORT_VALUE = 256 };
-    if (value.length > LONGEST_SHORT_VALUE || piece.length > value.length) return lx_text_find(value, piece);
-    lx_text lasts = lx_text_from(value, piece.length - 1);
-    for (size_t offset = 0; offset < lasts.length; offset += LX_CHUNK_SIZE) {
-        unsigned places =
-            lx_chunk_bits(lx_chunk_is(lx_chunk_at(value, offset), piece.bytes[0])) &
-            lx_chunk_bits(lx_chunk_is(lx_chunk_at(lasts, offset), piece.bytes[piece.length - 1]));
-        for (places &= lx_chunk_extent(lasts, offset); places != 0; places &= places - 1) {
-            size_t start = offset + (size_t)__builtin_ctz(places);
-            if (lx_bytes_equal(value.bytes + start, piece.bytes, piece.length)) return start;
-        }
-    }
-    return LX_NOT_FOUND;
 }
 
 static size_t after_character(lx_text value, size_t offset) {
@@ -57,9 +39,9 @@ static size_t match_from(lx_text part, lx_text value, size_t offset) {
     if (part.length == 0) return offset;
     lx_text piece = lx_wildcard_piece(part);
     for (;; offset++) {
-        size_t found = lx_wildcard_find_piece(lx_text_from(value, offset), piece);
+        size_t found = lx_find_first(value, offset, piece, LX_SIMD_BASELINE);
         if (found == LX_NOT_FOUND) return LX_NOT_FOUND;
-        offset += found;
+        offset = found;
         size_t end = match_at(lx_text_from(part, piece.length), value, offset + piece.length);
         if (end != LX_NOT_FOUND) return end;
     }

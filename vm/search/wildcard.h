@@ -11,9 +11,6 @@ static inline bool lx_is_wildcard(char byte) {
 /* The literal text that `pattern` starts with. */
 lx_text lx_wildcard_piece(lx_text pattern);
 
-/* As lx_text_find, for a `piece` that is not empty; quicker on short values. */
-size_t lx_wildcard_find_piece(lx_text value, lx_text piece);
-
 /* Whether the whole of `value` matches. It takes at most the product of the two lengths in steps. */
 bool lx_wildcard_matches(lx_text pattern, lx_text value);
 

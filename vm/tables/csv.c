@@ -2,10 +2,9 @@
  * to mark. A separator or quote beyond ASCII is marked by its first byte, and then compared. */
 #include "vm/tables/csv.h"
 
-#include <simde/x86/sse2.h>
-
 #include "grammar/base/error.h"
 #include "grammar/base/utf8.h"
+#include "vm/values/chunk.h"
 #include "vm/values/unicode.h"
 
 enum { BLOCK = 64 };
@@ -50,12 +49,10 @@ LX_INLINE uint64_t mark_with_vectors(const char *bytes, char separator, char quo
     uint64_t marks = 0;
 #pragma GCC unroll 4
     for (int part = 0; part < BLOCK; part += 16) {
-        simde__m128i chunk = simde_mm_loadu_si128((const void *)(bytes + part));
-        simde__m128i symbols = simde_mm_or_si128(simde_mm_cmpeq_epi8(chunk, simde_mm_set1_epi8(separator)),
-                                                 simde_mm_cmpeq_epi8(chunk, simde_mm_set1_epi8(quote)));
-        simde__m128i ends = simde_mm_or_si128(simde_mm_cmpeq_epi8(chunk, simde_mm_set1_epi8('\n')),
-                                              simde_mm_cmpeq_epi8(chunk, simde_mm_set1_epi8('\r')));
-        marks |= (uint64_t)(uint32_t)simde_mm_movemask_epi8(simde_mm_or_si128(symbols, ends)) << part;
+        lx_chunk chunk = lx_chunk_load(bytes + part);
+        lx_chunk found = lx_chunk_is(chunk, separator) | lx_chunk_is(chunk, quote) |
+                         lx_chunk_is(chunk, '\n') | lx_chunk_is(chunk, '\r');
+        marks |= (uint64_t)lx_chunk_bits(found) << part;
     }
     return marks;
 }

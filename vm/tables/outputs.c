@@ -12,7 +12,7 @@ lx_status lx_table_argument(lx_value data, const lx_table **table, lx_error *err
 
 static lx_status prepare_fields(lx_preparation *preparation, const lx_table *table, lx_value names,
                                 bool is_key, lx_table_fields *fields) {
-    lx_value list = names.type == LX_LIST ? names : lx_list(&names, 1);
+    lx_value list = lx_as_list(&names);
     uint32_t *columns = LX_NEW(preparation->arena, uint32_t, list.length);
     if (columns == NULL) return LX_OUT_OF_MEMORY;
     *fields = (lx_table_fields){.columns = columns, .count = list.length};

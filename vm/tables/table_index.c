@@ -76,8 +76,7 @@ static lx_status list_arrangements(const lx_table_index *index, lx_arena *arena,
         previous = next.wildcards;
         lx_text key = {(const char *)&next.wildcards, sizeof next.wildcards};
         if (lx_dictionary_find(&seen, key) != LX_ABSENT) continue;
-        key.bytes = lx_arena_copy(arena, key);
-        if (key.bytes == NULL || lx_dictionary_add(&seen, key) == LX_ABSENT) return LX_OUT_OF_MEMORY;
+        if (lx_dictionary_keep(&seen, arena, key) == LX_ABSENT) return LX_OUT_OF_MEMORY;
         lx_buffer_add(&found, &next, sizeof next);
         if (is_all_wildcards(index, next.wildcards)) break;
     }

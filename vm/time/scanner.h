@@ -32,10 +32,6 @@ static inline bool lx_scanner_skip_spaces(lx_time_scanner *scanner) {
     return scanner->next != start;
 }
 
-static inline bool lx_is_letter(char byte) {
-    return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
-}
-
 /* Reads up to `most` digits, 18 at most, and gives how many there were. */
 static inline int lx_scanner_digits(lx_time_scanner *scanner, int most, int64_t *number) {
     const char *next = scanner->next;

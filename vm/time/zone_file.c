@@ -157,7 +157,7 @@ static bool is_zone_name(lx_text name) {
         char byte = name.bytes[index];
         bool is_capital = byte >= 'A' && byte <= 'Z';
         bool is_sign = byte == '/' || byte == '_' || byte == '+' || byte == '-';
-        if (starts_part ? !is_capital : !(lx_is_letter(byte) || lx_is_digit(byte) || is_sign)) return false;
+        if (starts_part ? !is_capital : !(lx_is_letter_or_digit(byte) || is_sign)) return false;
         starts_part = byte == '/';
     }
     return !starts_part && name.length <= LONGEST_NAME;

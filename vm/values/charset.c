@@ -44,8 +44,7 @@ static bool squeeze(lx_text name, char *squeezed) {
     for (size_t index = 0; index < name.length; index++) {
         char byte = lx_ascii_lower(name.bytes[index]);
         if (byte == '-' || byte == '_' || byte == ' ') continue;
-        if (length == LX_LONGEST_CHARSET_NAME || !(lx_is_digit(byte) || (byte >= 'a' && byte <= 'z')))
-            return false;
+        if (length == LX_LONGEST_CHARSET_NAME || !lx_is_letter_or_digit(byte)) return false;
         squeezed[length++] = byte;
     }
     squeezed[length] = '\0';

@@ -41,3 +41,11 @@ bool lx_dict_list_keys(lx_value dict, lx_dictionary *keys) {
     }
     return true;
 }
+
+lx_status lx_dict_side(lx_arena *arena, lx_value dict, size_t side, lx_value *list) {
+    lx_value *items = lx_new_values(arena, dict.length);
+    if (items == NULL) return LX_OUT_OF_MEMORY;
+    for (size_t entry = 0; entry < dict.length; entry++) items[entry] = dict.items[2 * entry + side];
+    *list = lx_list(items, dict.length);
+    return LX_OK;
+}

@@ -37,6 +37,8 @@ static inline const lx_value *lx_dict_find_indexed(lx_value dict, const lx_dicti
     return entry == LX_ABSENT ? NULL : &dict.items[2 * entry + 1];
 }
 
+/* The keys (`side` 0) or the values (1), as a new list. */
+lx_status lx_dict_side(lx_arena *arena, lx_value dict, size_t side, lx_value *list);
 /* The entries of `base`, with those of `changes` set. */
 lx_status lx_dict_merge(lx_arena *arena, lx_value base, lx_value changes, lx_value *merged);
 

@@ -82,17 +82,9 @@ static lx_status add_value(const writer *out, lx_value value, unsigned depth) {
     return LX_OK;
 }
 
-lx_status lx_buffer_add_json(lx_buffer *buffer, lx_value value, unsigned style, lx_error *error) {
-    lx_status status = add_value(&(writer){buffer, style, error}, value, 0);
-    return status == LX_OK ? lx_buffer_status(buffer) : status;
-}
-
 lx_status lx_json_text(lx_arena *arena, lx_value value, unsigned style, lx_text *text, lx_error *error) {
     lx_buffer buffer = {.arena = arena};
-    /* Growing to a usual size would take several copies. What is not used is given back. */
-    lx_buffer_reserve(&buffer, USUAL_LENGTH);
-    lx_status status = lx_buffer_add_json(&buffer, value, style, error);
-    if (status == LX_OK) lx_arena_shrink(arena, buffer.bytes, buffer.length);
+    lx_status status = add_value(&(writer){&buffer, style, error}, value, 0);
     *text = lx_buffer_text(&buffer);
-    return status;
+    return status == LX_OK ? lx_buffer_status(&buffer) : status;
 }

@@ -13,9 +13,7 @@ typedef enum lx_json_style {
 } lx_json_style;
 
 /* Bytes and datetimes become strings. A table, bytes that are not UTF-8 and nesting beyond
- * LX_DEEPEST_VALUE are LX_FAILED. A buffer that has failed gives LX_OUT_OF_MEMORY. */
-lx_status lx_buffer_add_json(lx_buffer *buffer, lx_value value, unsigned style, lx_error *error);
-/* The same, as text in `arena`. */
+ * LX_DEEPEST_VALUE are LX_FAILED. */
 lx_status lx_json_text(lx_arena *arena, lx_value value, unsigned style, lx_text *text, lx_error *error);
 
 #endif

@@ -16,8 +16,7 @@ static inline bool take_sign(lx_text *text) {
 
 static unsigned digit_value(char byte) {
     if (lx_is_digit(byte)) return (unsigned)(byte - '0');
-    char lower = lx_ascii_lower(byte);
-    return lower >= 'a' && lower <= 'z' ? (unsigned)(lower - 'a' + 10) : 36;
+    return lx_is_letter(byte) ? (unsigned)(lx_ascii_lower(byte) - 'a' + 10) : 36;
 }
 
 /* The base that a leading 0x, 0o or 0b names, or 0. */

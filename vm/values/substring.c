@@ -3,7 +3,7 @@
 
 #include "vm/values/characters.h"
 
-void lx_reverse_bytes(lx_text text, lx_simd simd, char *out) {
+static void reverse_bytes(lx_text text, lx_simd simd, char *out) {
     const lx_chunk mirror = simde_mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     size_t left = text.length;
     for (; left >= LX_CHUNK_SIZE && simd != LX_SIMD_NONE; left -= LX_CHUNK_SIZE, out += LX_CHUNK_SIZE)
@@ -13,7 +13,7 @@ void lx_reverse_bytes(lx_text text, lx_simd simd, char *out) {
 
 void lx_reverse_characters(lx_text text, lx_simd simd, char *out) {
     if (lx_is_ascii(text)) {
-        lx_reverse_bytes(text, simd, out);
+        reverse_bytes(text, simd, out);
         return;
     }
     for (size_t offset = 0; offset < text.length;) {
@@ -47,8 +47,8 @@ lx_status lx_find_last(lx_arena *arena, lx_text text, lx_text needle, lx_simd si
     /* The C library has a linear search only forwards. */
     char *mirrored = lx_arena_allocate(arena, text.length + needle.length);
     if (mirrored == NULL) return LX_OUT_OF_MEMORY;
-    lx_reverse_bytes(text, simd, mirrored);
-    lx_reverse_bytes(needle, simd, mirrored + text.length);
+    reverse_bytes(text, simd, mirrored);
+    reverse_bytes(needle, simd, mirrored + text.length);
     size_t first =
         lx_text_find((lx_text){mirrored, text.length}, (lx_text){mirrored + text.length, needle.length});
     *found = first == LX_NOT_FOUND ? first : text.length - first - needle.length;

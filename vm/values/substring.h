@@ -26,20 +26,20 @@ LX_INLINE bool lx_candidate_holds(lx_text text, size_t offset, lx_text needle) {
 }
 
 /* A walk over the occurrences of a needle, which do not overlap. */
-typedef struct lx_search {
+typedef struct lx_occurrences {
     lx_text text, needle;
     size_t from;         /* the next starts here or later */
     size_t scanned;      /* the end of the places that `candidates` describes */
     unsigned candidates; /* those not yet tried */
     bool is_short;
-} lx_search;
+} lx_occurrences;
 
-LX_INLINE lx_search lx_search_from(lx_text text, size_t start, lx_text needle, lx_simd simd) {
-    return (lx_search){text, needle, start, start, 0, lx_is_short_needle(needle, simd)};
+LX_INLINE lx_occurrences lx_occurrences_from(lx_text text, size_t start, lx_text needle, lx_simd simd) {
+    return (lx_occurrences){text, needle, start, start, 0, lx_is_short_needle(needle, simd)};
 }
 
 /* The offset of the next occurrence, or LX_NOT_FOUND. An empty needle never moves on. */
-LX_INLINE size_t lx_search_next(lx_search *search) {
+LX_INLINE size_t lx_next_occurrence(lx_occurrences *search) {
     lx_text text = search->text, needle = search->needle;
     if (LX_UNLIKELY(!search->is_short)) {
         size_t found = lx_text_find(lx_text_from(text, search->from), needle);
@@ -62,17 +62,15 @@ LX_INLINE size_t lx_search_next(lx_search *search) {
 
 /* The offset of the first occurrence at or after `start`, or LX_NOT_FOUND. */
 LX_INLINE size_t lx_find_first(lx_text text, size_t start, lx_text needle, lx_simd simd) {
-    lx_search search = lx_search_from(text, start, needle, simd);
-    return lx_search_next(&search);
+    lx_occurrences search = lx_occurrences_from(text, start, needle, simd);
+    return lx_next_occurrence(&search);
 }
 
 /* `*found` is the offset of the last occurrence, or LX_NOT_FOUND. A long needle takes scratch from `arena`.
  */
 lx_status lx_find_last(lx_arena *arena, lx_text text, lx_text needle, lx_simd simd, size_t *found);
 
-/* Writes the bytes of `text`, last first. */
-void lx_reverse_bytes(lx_text text, lx_simd simd, char *out);
-/* The same by code points, for valid UTF-8. */
+/* Writes the code points of valid UTF-8, last first. */
 void lx_reverse_characters(lx_text text, lx_simd simd, char *out);
 
 #endif

@@ -69,6 +69,16 @@ static inline lx_value lx_dict(const lx_value *pairs, size_t count) {
     return (lx_value){.items = pairs, .length = (uint32_t)count, .type = LX_DICT};
 }
 
+/* A list as it is, and any other value as the list of just that, which points to `*value`. */
+static inline lx_value lx_as_list(const lx_value *value) {
+    return value->type == LX_LIST ? *value : lx_list(value, 1);
+}
+
+/* Of a bool, an int or a float. */
+static inline double lx_real_of(lx_value number) {
+    return number.type == LX_FLOAT ? number.real : (double)number.integer;
+}
+
 static inline lx_text lx_value_text(lx_value value) {
     return (lx_text){value.bytes, value.length};
 }

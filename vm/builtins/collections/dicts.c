@@ -41,24 +41,15 @@ LX_VARIADIC_FUNCTION(dct_delete, delete_keys, 2,
                      .example = {"dct_delete({'user': 'ann', 'token': 'x'}, 'token')",
                                  "{\"user\": \"ann\"}"});
 
-/* The keys for a `side` of 0, the values for 1. */
-static lx_status list_side(lx_call *call, lx_value dict, size_t side, lx_value *result) {
-    lx_value *out;
-    lx_status status = lx_new_list(call, dict.length, &out, result);
-    for (size_t entry = 0; status == LX_OK && entry < dict.length; entry++)
-        out[entry] = dict.items[2 * entry + side];
-    return status;
-}
-
 static inline lx_status keys(lx_call *call, const lx_value *arguments, lx_value *result) {
-    return list_side(call, arguments[0], 0, result);
+    return lx_dict_side(call->arena, arguments[0], 0, result);
 }
 LX_FUNCTION(dct_keys, keys, (LX_TAKES_DICT), .signature = "(dict)",
             .summary = "A list of the keys, in order.",
             .example = {"dct_keys({'b': 1, 'a': 2})", "[\"b\", \"a\"]"});
 
 static inline lx_status values(lx_call *call, const lx_value *arguments, lx_value *result) {
-    return list_side(call, arguments[0], 1, result);
+    return lx_dict_side(call->arena, arguments[0], 1, result);
 }
 LX_FUNCTION(dct_values, values, (LX_TAKES_DICT), .signature = "(dict)",
             .summary = "A list of the values, in the order of their keys.",

@@ -79,14 +79,11 @@ static bool add_entity(lx_text name, lx_buffer *out) {
     return found != NULL;
 }
 
-static bool is_name_byte(char byte) {
-    return lx_is_digit(byte) || (lx_ascii_lower(byte) >= 'a' && lx_ascii_lower(byte) <= 'z');
-}
-
 /* As resolve_number, for a name and its semicolon, or else the longest name that needs none. */
 static size_t resolve_name(lx_text rest, lx_buffer *out) {
     size_t length = 0;
-    while (length < LX_MIN(rest.length, LONGEST_NAME - 1) && is_name_byte(rest.bytes[length])) length++;
+    while (length < LX_MIN(rest.length, LONGEST_NAME - 1) && lx_is_letter_or_digit(rest.bytes[length]))
+        length++;
     if (length < rest.length && rest.bytes[length] == ';' &&
         add_entity(lx_text_slice(rest, 0, length + 1), out)) {
         return length + 1;

@@ -43,8 +43,7 @@ static bool uses_public_key(lx_value name) {
 static lx_status refuse_public_keys(lx_preparation *preparation, const lx_value *arguments, size_t count,
                                     const void **prepared) {
     *prepared = algorithms;
-    lx_value given = arguments[ALGORITHM_ARGUMENT],
-             names = given.type == LX_LIST ? given : lx_list(&given, 1);
+    lx_value names = lx_as_list(&arguments[ALGORITHM_ARGUMENT]);
     bool is_refused = names.length > 0;
     for (size_t index = 0; index < names.length; index++) is_refused &= uses_public_key(names.items[index]);
     if (is_refused && count > 3 && arguments[3].type == LX_DICT) {
@@ -199,7 +198,7 @@ static lx_status read_token(lx_call *call, lx_text text, token *parts) {
 
 static lx_status check_signature(lx_call *call, const token *parts, lx_value key, lx_value allowed) {
     lx_value algorithm = member_of(parts->header, "alg");
-    lx_value names = allowed.type == LX_LIST ? allowed : lx_list(&allowed, 1);
+    lx_value names = lx_as_list(&allowed);
     bool is_allowed = false;
     for (size_t index = 0; index < names.length; index++)
         is_allowed |= lx_values_equal(names.items[index], algorithm);
@@ -229,7 +228,7 @@ static lx_status check_time(lx_call *call, lx_value payload, bool is_expiry) {
     if (lx_to_number(*value, &number, call->error) != LX_OK) {
         return lx_fail(call->error, LX_FAILED, "the token's %s is not a number", claim);
     }
-    double seconds = number.type == LX_FLOAT ? number.real : (double)number.integer;
+    double seconds = lx_real_of(number);
     double now = (double)call->host->now(call->host->self) / 1e6;
     if (is_expiry ? seconds > now : seconds <= now) return LX_OK;
     return lx_fail(call->error, LX_FAILED, "the token %s", is_expiry ? "has expired" : "is not valid yet");

@@ -69,15 +69,11 @@ static inline lx_status lacks(lx_call *call, const lx_value *arguments, lx_value
 LX_FUNCTION(e_not_has, lacks, (LX_TAKES_SOURCE), .signature = "(key)", .flags = LX_READS_EVENT,
             .summary = "Whether the field is missing.", .example = {"e_not_has('note')", "true"});
 
-static size_t skip_digits(lx_text text, size_t offset) {
-    while (offset < text.length && lx_is_digit(text.bytes[offset])) offset++;
-    return offset;
-}
-
 static bool is_seconds(lx_text text) {
-    size_t whole = skip_digits(text, 0);
+    size_t whole = lx_skip_digits(text, 0);
     if (whole == 0 || whole == text.length) return whole > 0;
-    return text.bytes[whole] == '.' && whole + 1 < text.length && skip_digits(text, whole + 1) == text.length;
+    return text.bytes[whole] == '.' && whole + 1 < text.length &&
+           lx_skip_digits(text, whole + 1) == text.length;
 }
 
 /* A time that the mode keeps from being written is no error. */

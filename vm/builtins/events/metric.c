@@ -27,7 +27,7 @@ typedef struct plan {
 } plan;
 
 static lx_status prepare_entries(lx_preparation *preparation, lx_value argument, entry_list *list) {
-    lx_value items = argument.type == LX_LIST ? argument : lx_list(&argument, 1);
+    lx_value items = lx_as_list(&argument);
     *list = (entry_list){LX_NEW(preparation->arena, entry, items.length), items.length};
     if (list->entries == NULL) return LX_OUT_OF_MEMORY;
     for (uint32_t index = 0; index < items.length; index++) {

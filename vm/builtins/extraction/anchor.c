@@ -23,11 +23,7 @@ static lx_status prepare(lx_preparation *preparation, const lx_value *arguments,
     lx_text *pieces = LX_NEW(preparation->arena, lx_text, self->star_count + 1);
     if (pieces == NULL) return LX_OUT_OF_MEMORY;
     self->pieces = pieces;
-    for (size_t start = 0, end = 0; end <= rules.length; end++) {
-        if (end < rules.length && rules.bytes[end] != '*') continue;
-        *pieces++ = lx_text_slice(rules, start, end);
-        start = end + 1;
-    }
+    for (size_t index = 0; index <= self->star_count; index++) pieces[index] = lx_text_cut(&rules, '*');
     preparation->culprit = FIELDS;
     return lx_prepare_part_names(preparation, arguments[FIELDS], true, &self->parts);
 }

@@ -10,12 +10,11 @@ typedef struct pair_plan {
 } pair_plan;
 
 static lx_status prepare_sources(lx_preparation *preparation, const lx_value *key, pair_plan *plan) {
-    const lx_value *names = key->type == LX_LIST ? key->items : key;
-    size_t count = key->type == LX_LIST ? key->length : 1;
-    for (size_t index = 0; index < count; index++) {
-        if (names[index].type == LX_NONE) continue;
+    lx_value names = lx_as_list(key);
+    for (size_t index = 0; index < names.length; index++) {
+        if (names.items[index].type == LX_NONE) continue;
         lx_text name = {0};
-        lx_status status = lx_to_text(preparation->arena, names[index], &name, preparation->error);
+        lx_status status = lx_to_text(preparation->arena, names.items[index], &name, preparation->error);
         if (status != LX_OK) return status;
         plan->source_count = lx_prepare_source(preparation, name) + 1;
     }

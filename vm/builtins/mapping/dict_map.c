@@ -13,7 +13,7 @@ typedef struct dict_map {
 } dict_map;
 
 static lx_status prepare_fields(lx_preparation *preparation, lx_value field, uint32_t *count) {
-    lx_value names = field.type == LX_LIST ? field : lx_list(&field, 1);
+    lx_value names = lx_as_list(&field);
     for (uint32_t index = 0; index < names.length; index++) {
         if (names.items[index].type != LX_TEXT) {
             preparation->culprit = FIELD;

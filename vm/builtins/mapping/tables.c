@@ -69,7 +69,7 @@ typedef struct column_list {
 
 static lx_status list_columns(lx_call *call, const lx_table *table, lx_value field, lx_value joint,
                               column_list *list) {
-    lx_value names = field.type == LX_LIST ? field : lx_list(&field, 1);
+    lx_value names = lx_as_list(&field);
     *list = (column_list){LX_NEW(call->arena, uint32_t, names.length), names.length, lx_value_text(joint)};
     if (list->columns == NULL) return LX_OUT_OF_MEMORY;
     for (uint32_t index = 0; index < names.length; index++) {

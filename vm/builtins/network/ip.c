@@ -1,5 +1,6 @@
 /* Functions on IP addresses and blocks. None of them fails: a bad argument gives `default`. */
 #include "vm/builtin.h"
+#include "vm/builtins/results.h"
 #include "vm/network/address.h"
 #include "vm/values/number.h"
 
@@ -16,11 +17,6 @@ static bool is_integer_up_to(lx_value value, int64_t largest, int64_t *integer) 
     bool is_integer = value.type == LX_INTEGER || value.type == LX_BOOL ||
                       (value.type == LX_TEXT && lx_parse_integer(lx_value_text(value), integer) == LX_PARSED);
     return is_integer && *integer >= 0 && *integer <= largest;
-}
-
-static lx_status give(lx_value *result, lx_value value) {
-    *result = value;
-    return LX_OK;
 }
 
 /* The arena does not align enough for a block, so the object is its bytes. NULL for an invalid one. */
@@ -41,8 +37,8 @@ static bool are_blocks(const lx_call *call, const lx_value *arguments, lx_block 
 
 static inline lx_status contains(lx_call *call, const lx_value *arguments, lx_value *result) {
     lx_block outer, inner;
-    if (!are_blocks(call, arguments, &outer, &inner)) return give(result, arguments[2]);
-    return give(result, lx_bool(lx_block_holds_start(outer, inner) && inner.length >= outer.length));
+    if (!are_blocks(call, arguments, &outer, &inner)) return lx_give(result, arguments[2]);
+    return lx_give(result, lx_bool(lx_block_holds_start(outer, inner) && inner.length >= outer.length));
 }
 LX_FUNCTION(ip_cidrmatch, contains, (LX_TAKES_PREPARED_IF_FIXED, LX_TAKES_ANY, LX_TAKES_ANY),
             .signature = "(cidr_subnet, ip, default='')", .prepare = prepare_block,
@@ -54,9 +50,9 @@ LX_FUNCTION(ip_cidrmatch, contains, (LX_TAKES_PREPARED_IF_FIXED, LX_TAKES_ANY, L
 
 static inline lx_status overlap(lx_call *call, const lx_value *arguments, lx_value *result) {
     lx_block first, second;
-    if (!are_blocks(call, arguments, &first, &second)) return give(result, arguments[2]);
-    if (lx_block_holds_start(first, second)) return give(result, lx_integer(1));
-    return give(result, lx_integer(lx_block_holds_start(second, first) ? -1 : 0));
+    if (!are_blocks(call, arguments, &first, &second)) return lx_give(result, arguments[2]);
+    if (lx_block_holds_start(first, second)) return lx_give(result, lx_integer(1));
+    return lx_give(result, lx_integer(lx_block_holds_start(second, first) ? -1 : 0));
 }
 LX_FUNCTION(ip_overlaps, overlap, (LX_TAKES_PREPARED_IF_FIXED, LX_TAKES_ANY, LX_TAKES_ANY),
             .signature = "(cidr_subnet, cidr_subnet2, default='')", .prepare = prepare_block,
@@ -68,8 +64,8 @@ LX_FUNCTION(ip_overlaps, overlap, (LX_TAKES_PREPARED_IF_FIXED, LX_TAKES_ANY, LX_
 static inline lx_status version(lx_call *call, const lx_value *arguments, lx_value *result) {
     (void)call;
     lx_block block;
-    if (!is_block(arguments[0], &block)) return give(result, arguments[1]);
-    return give(result, lx_string(block.width == 32 ? LX_LITERAL("IPv4") : LX_LITERAL("IPv6")));
+    if (!is_block(arguments[0], &block)) return lx_give(result, arguments[1]);
+    return lx_give(result, lx_string(block.width == 32 ? LX_LITERAL("IPv4") : LX_LITERAL("IPv6")));
 }
 LX_FUNCTION(ip_version, version, (LX_TAKES_ANY, LX_TAKES_ANY), .signature = "(ip, default='')",
             .summary = "`IPv4` or `IPv6` for an address or block, and `default` for anything else.",
@@ -78,8 +74,8 @@ LX_FUNCTION(ip_version, version, (LX_TAKES_ANY, LX_TAKES_ANY), .signature = "(ip
 static inline lx_status classify(lx_call *call, const lx_value *arguments, lx_value *result) {
     (void)call;
     lx_block block;
-    return give(result,
-                is_block(arguments[0], &block) ? lx_string(lx_text_of(lx_block_class(block))) : arguments[1]);
+    return lx_give(result, is_block(arguments[0], &block) ? lx_string(lx_text_of(lx_block_class(block)))
+                                                          : arguments[1]);
 }
 LX_FUNCTION(ip_type, classify, (LX_TAKES_ANY, LX_TAKES_ANY), .signature = "(ip, default='')",
             .summary = "The class of an address, or of a block's first: for IPv4 `private`, `loopback`, "
@@ -110,7 +106,7 @@ static inline lx_status make_network(lx_call *call, const lx_value *arguments, l
     bool is_valid = mask.type == LX_NONE ? is_block(arguments[0], &block)
                                          : lx_has_bytes(mask) && is_address(arguments[0], &block) &&
                                                lx_address_widen(&block, lx_value_text(mask));
-    return is_valid ? write_block(call, block, WITH_LENGTH, result) : give(result, arguments[2]);
+    return is_valid ? write_block(call, block, WITH_LENGTH, result) : lx_give(result, arguments[2]);
 }
 LX_FUNCTION(ip_makenet, make_network, (LX_TAKES_ANY, LX_TAKES_ANY, LX_TAKES_ANY),
             .signature = "(ip, subnet_mask=None, default='')",
@@ -123,9 +119,9 @@ static inline lx_status format(lx_call *call, const lx_value *arguments, lx_valu
     lx_block block;
     int64_t wanted;
     if (!is_block(arguments[0], &block) || !is_integer_up_to(arguments[1], AS_RANGE, &wanted)) {
-        return give(result, arguments[2]);
+        return lx_give(result, arguments[2]);
     }
-    if (wanted == AS_GIVEN) return give(result, lx_string(lx_value_text(arguments[0])));
+    if (wanted == AS_GIVEN) return lx_give(result, lx_string(lx_value_text(arguments[0])));
     return write_block(call, block, (notation)wanted, result);
 }
 LX_FUNCTION(ip_to_format, format, (LX_TAKES_ANY, LX_TAKES_ANY, LX_TAKES_ANY),
@@ -138,8 +134,8 @@ LX_FUNCTION(ip_to_format, format, (LX_TAKES_ANY, LX_TAKES_ANY, LX_TAKES_ANY),
 static inline lx_status to_integer(lx_call *call, const lx_value *arguments, lx_value *result) {
     (void)call;
     lx_block address;
-    if (!is_address(arguments[0], &address) || address.width != 32) return give(result, arguments[1]);
-    return give(result, lx_integer((int64_t)(address.first >> LX_IPV4_SHIFT)));
+    if (!is_address(arguments[0], &address) || address.width != 32) return lx_give(result, arguments[1]);
+    return lx_give(result, lx_integer((int64_t)(address.first >> LX_IPV4_SHIFT)));
 }
 LX_FUNCTION(
     ip2long, to_integer, (LX_TAKES_ANY, LX_TAKES_ANY), .signature = "(value, default=0)",
@@ -148,7 +144,7 @@ LX_FUNCTION(
 
 static inline lx_status from_integer(lx_call *call, const lx_value *arguments, lx_value *result) {
     int64_t integer;
-    if (!is_integer_up_to(arguments[0], UINT32_MAX, &integer)) return give(result, arguments[1]);
+    if (!is_integer_up_to(arguments[0], UINT32_MAX, &integer)) return lx_give(result, arguments[1]);
     lx_buffer text = {.arena = call->arena};
     lx_address_write((lx_address_bits)integer << LX_IPV4_SHIFT, 32, &text);
     return lx_result_text(&text, result);

@@ -26,10 +26,10 @@ static lx_status clean(lx_arena *arena, lx_text *url) {
 /* The length of the scheme that `url` starts with, or 0. */
 static size_t scheme_length(lx_text url) {
     for (size_t index = 0; index < url.length; index++) {
-        char byte = lx_ascii_lower(url.bytes[index]);
+        char byte = url.bytes[index];
         if (byte == ':') return index;
         bool may_follow = lx_is_digit(byte) || byte == '+' || byte == '-' || byte == '.';
-        if ((byte < 'a' || byte > 'z') && (index == 0 || !may_follow)) break;
+        if (!lx_is_letter(byte) && (index == 0 || !may_follow)) break;
     }
     return 0;
 }

@@ -24,11 +24,11 @@ static inline lx_status replace(lx_call *call, const lx_value *arguments, lx_val
             new = lx_value_text(arguments[2]);
     uint64_t count = (uint64_t)arguments[3].integer; /* a negative count becomes one beyond reach */
     if (old.length == 0) return insert_between_characters(call, text, new, count, result);
-    lx_search search = lx_search_from(text, 0, old, call->batch->simd);
-    size_t found = lx_search_next(&search), copied = 0;
+    lx_occurrences search = lx_occurrences_from(text, 0, old, call->batch->simd);
+    size_t found = lx_next_occurrence(&search), copied = 0;
     if (found == LX_NOT_FOUND) return lx_give(result, arguments[0]);
     lx_buffer out = lx_buffer_in(call->arena, text.length + 8 * LX_MIN(new.length, 32));
-    for (; count > 0 && found != LX_NOT_FOUND; count--, found = lx_search_next(&search)) {
+    for (; count > 0 && found != LX_NOT_FOUND; count--, found = lx_next_occurrence(&search)) {
         lx_append(&out, lx_text_slice(text, copied, found));
         lx_append(&out, new);
         copied = found + old.length;
@@ -99,13 +99,13 @@ LX_FUNCTION(str_sort, sort, (LX_TAKES_SUBJECT, LX_TAKES_TRUTH), .signature = "(v
 
 static inline lx_status expand_tabs(lx_call *call, const lx_value *arguments, lx_value *result) {
     lx_text text = lx_value_text(arguments[0]);
-    lx_search search = lx_search_from(text, 0, LX_LITERAL("\t"), call->batch->simd);
-    size_t tab = lx_search_next(&search), copied = 0;
+    lx_occurrences search = lx_occurrences_from(text, 0, LX_LITERAL("\t"), call->batch->simd);
+    size_t tab = lx_next_occurrence(&search), copied = 0;
     if (tab == LX_NOT_FOUND) return lx_give(result, arguments[0]);
     if (arguments[1].integer > (int64_t)LX_LONGEST_VALUE) return lx_fail_too_long(call);
     size_t size = (size_t)LX_MAX(arguments[1].integer, 0);
     lx_buffer out = lx_buffer_in(call->arena, text.length + 64);
-    for (; tab != LX_NOT_FOUND; tab = lx_search_next(&search)) {
+    for (; tab != LX_NOT_FOUND; tab = lx_next_occurrence(&search)) {
         /* The last tab ended on a stop, so columns can be counted from there. */
         size_t line = tab;
         while (line > copied && text.bytes[line - 1] != '\n' && text.bytes[line - 1] != '\r') line--;

@@ -168,9 +168,7 @@ static size_t end_of_digits(const lx_buffer *text) {
 }
 
 static size_t count_leading_digits(const lx_buffer *text) {
-    size_t count = 0;
-    while (count < text->length && lx_is_digit(text->bytes[count])) count++;
-    return count;
+    return lx_skip_digits(lx_buffer_text(text), 0);
 }
 
 static void drop_trailing_zeros(lx_buffer *text) {

@@ -91,9 +91,9 @@ static void quote_end(lx_call *call, lx_buffer *out, size_t start, lx_text quote
     if (out->failed) return;
     out->length = start;
     lx_append(out, quote);
-    lx_search search = lx_search_from(cell, 0, quote, call->batch->simd);
+    lx_occurrences search = lx_occurrences_from(cell, 0, quote, call->batch->simd);
     size_t copied = 0;
-    for (size_t found; (found = lx_search_next(&search)) != LX_NOT_FOUND; copied = found)
+    for (size_t found; (found = lx_next_occurrence(&search)) != LX_NOT_FOUND; copied = found)
         lx_append(out, lx_text_slice(cell, copied, found + quote.length));
     lx_append(out, lx_text_from(cell, copied));
     lx_append(out, quote);

@@ -66,8 +66,8 @@ static inline lx_status count_occurrences(lx_call *call, const lx_value *argumen
         return lx_give(result,
                        lx_integer((int64_t)lx_character_count(lx_text_from(within.head, within.start)) + 1));
     int64_t count = 0;
-    lx_search search = lx_search_from(within.head, within.start, sought, call->batch->simd);
-    while (lx_search_next(&search) != LX_NOT_FOUND) count++;
+    lx_occurrences search = lx_occurrences_from(within.head, within.start, sought, call->batch->simd);
+    while (lx_next_occurrence(&search) != LX_NOT_FOUND) count++;
     return lx_give(result, lx_integer(count));
 }
 LX_FUNCTION(
@@ -84,7 +84,7 @@ LX_INLINE bool has_affix(range within, lx_text affix, bool is_suffix) {
 
 static lx_status test_any_affix(lx_call *call, range within, lx_value affixes, bool is_suffix,
                                 lx_value *result) {
-    lx_value list = affixes.type == LX_LIST ? affixes : lx_list(&affixes, 1);
+    lx_value list = lx_as_list(&affixes);
     for (size_t index = 0; index < list.length; index++) {
         lx_text affix;
         lx_status status = lx_to_text(call->arena, list.items[index], &affix, call->error);

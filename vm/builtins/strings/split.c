@@ -55,9 +55,9 @@ static inline lx_status split(lx_call *call, const lx_value *arguments, lx_value
     if (arguments[1].type == LX_NONE) return split_words(call, text, cuts, result);
     if (separator.length == 0) return refuse_empty_separator(call);
     lx_buffer items = start_list(call, text);
-    lx_search search = lx_search_from(text, 0, separator, call->batch->simd);
+    lx_occurrences search = lx_occurrences_from(text, 0, separator, call->batch->simd);
     size_t start = 0;
-    for (size_t end; cuts > 0 && (end = lx_search_next(&search)) != LX_NOT_FOUND; cuts--) {
+    for (size_t end; cuts > 0 && (end = lx_next_occurrence(&search)) != LX_NOT_FOUND; cuts--) {
         add_item(&items, text, start, end);
         start = end + separator.length;
     }
