@@ -22,19 +22,13 @@ static const struct {
     const char *python, *iconv;
     size_t unit;
 } aliases[] = {
-    {"utf8", "UTF-8", 1},
-    {"u8", "UTF-8", 1},
-    {"utf16", "UTF-16", 2},
-    {"utf16le", "UTF-16LE", 2},
-    {"utf16be", "UTF-16BE", 2},
-    {"utf32", "UTF-32", 4},
-    {"utf32le", "UTF-32LE", 4},
-    {"utf32be", "UTF-32BE", 4},
-    {"usascii", "ASCII", 1},
-    {"latin", "LATIN1", 1},
-    {"shiftjis", "SHIFT_JIS", 1},
-    {"macroman", "MACINTOSH", 1},
-    {"maccyrillic", "MAC-CYRILLIC", 1},
+    {"utf8", "UTF-8", 1},         {"u8", "UTF-8", 1},
+    {"utf16", "UTF-16", 2},       {"utf16le", "UTF-16LE", 2},
+    {"utf16be", "UTF-16BE", 2},   {"utf32", "UTF-32", 4},
+    {"utf32le", "UTF-32LE", 4},   {"utf32be", "UTF-32BE", 4},
+    {"usascii", "ASCII", 1},      {"latin", "LATIN1", 1},
+    {"shiftjis", "SHIFT_JIS", 1}, {"sjis", "SHIFT_JIS", 1},
+    {"macroman", "MACINTOSH", 1}, {"maccyrillic", "MAC-CYRILLIC", 1},
 };
 
 /* In lower case, without "-", "_" and spaces. False for what cannot be a name, such as iconv's "//" options.
@@ -177,10 +171,26 @@ static size_t utf8_fault_length(lx_text bytes) {
     return lead >= 0xF0 && bytes.length > 2 && lx_utf8_is_continuation(bytes.bytes[2]) ? 3 : 2;
 }
 
+/* iconv reads 5C and 7E in Shift JIS as a yen sign and an overline. To Python, and in paths and JSON
+ * escapes, they are the backslash and the tilde. No other bytes give those two signs. */
+static void restore_ascii(lx_buffer *out, size_t start) {
+    size_t length = start;
+    for (size_t offset = start; offset < out->length; length++) {
+        lx_text rest = lx_text_from(lx_buffer_text(out), offset);
+        bool is_yen = lx_text_starts_with(rest, LX_LITERAL("\u00A5"));
+        bool is_overline = lx_text_starts_with(rest, LX_LITERAL("\u203E"));
+        out->bytes[length] = (char)(is_yen ? '\\' : is_overline ? '~' : rest.bytes[0]);
+        offset += is_yen ? 2 : is_overline ? 3 : 1;
+    }
+    out->length = length;
+}
+
 /* Takes the good bytes at the start of `*bytes`, and gives the length of the fault after them, or 0. */
 static size_t take_good(lx_charset *charset, lx_text *bytes, lx_buffer *out, bool *is_cut) {
     if (strcmp(charset->name, "UTF-8") != 0) {
+        size_t start = out->length;
         int fault = convert(charset->decoder, bytes, out);
+        if (strcmp(charset->name, "SHIFT_JIS") == 0) restore_ascii(out, start);
         *is_cut = fault == EINVAL;
         return *is_cut ? bytes->length : LX_MIN(charset->unit, bytes->length);
     }

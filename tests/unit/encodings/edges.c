@@ -92,3 +92,8 @@ Test(encodings, faults_are_found_in_and_after_long_text) {
     expect_value_fails("str_encode(op_add(op_mul('é', 700), '日'), 'latin1', errors='strict')",
                        "character 701 ");
 }
+
+Test(encodings, shift_jis_keeps_the_backslash_and_the_tilde) {
+    expect_value("str_decode(b'C:\\\\\\x95\\x5c~', 'shift_jis')", "C:\\表~");
+    expect_value("str_decode(b'\\\\\\xff~', 'SJIS')", "\\~");
+}
