@@ -1,9 +1,13 @@
 /* Parsing a pattern's characters, escapes and classes. */
+#include <unicode/uchar.h>
+
 #include "grammar/base/utf8.h"
 #include "vm/regex/parser.h"
 
 /* What parse_member gives for \d and its kind, and after a fault. */
 #define NO_CHARACTER UINT32_MAX
+
+enum { LONGEST_CHARACTER_NAME = 100 };
 
 int lx_regex_control_escape(char letter) {
     static const char letters[] = "abtnvfr";
@@ -45,6 +49,21 @@ static uint32_t parse_octal(lx_regex_parser *parser) {
     return code_point <= 0377 ? code_point : refuse_character(parser, "an octal escape is above \\377");
 }
 
+/* After \N. */
+static uint32_t parse_character_name(lx_regex_parser *parser) {
+    char name[LONGEST_CHARACTER_NAME + 1] = {0};
+    bool is_open = lx_parser_accept(parser, '{');
+    for (size_t length = 0; is_open && length < LONGEST_CHARACTER_NAME; length++, parser->position++) {
+        char byte = lx_parser_peek(parser, 0);
+        if (!lx_is_letter_or_digit(byte) && byte != ' ' && byte != '-') break;
+        name[length] = byte;
+    }
+    if (!is_open || !lx_parser_accept(parser, '}')) return refuse_character(parser, "\\N lacks a {NAME}");
+    UErrorCode code = U_ZERO_ERROR;
+    UChar32 character = u_charFromName(U_UNICODE_CHAR_NAME, name, &code);
+    return U_SUCCESS(code) ? (uint32_t)character : refuse_character(parser, "no character has this name");
+}
+
 /* One character, which is returned, or a category, which is added. */
 static uint32_t parse_member(lx_regex_parser *parser, lx_set_builder *builder) {
     parser->item_start = parser->position;
@@ -61,8 +80,7 @@ static uint32_t parse_member(lx_regex_parser *parser, lx_set_builder *builder) {
     }
     if (letter == 'x' || lower == 'u')
         return parse_hexadecimal(parser, letter == 'x' ? 2 : letter == 'u' ? 4 : 8);
-    if (letter == 'N')
-        return refuse_character(parser, "\\N{name} is not offered; write the character or \\u");
+    if (letter == 'N') return parse_character_name(parser);
     int control = lx_regex_control_escape(letter);
     return control >= 0 ? (uint32_t)control : refuse_character(parser, "unknown escape");
 }

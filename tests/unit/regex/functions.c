@@ -97,3 +97,11 @@ Test(functions, quotes_hide_pairs) {
     expect_output("e_kv('x', prefix='_', suffix='!'); e_drop_fields('x')",
                   "{`x`:`p=\\`\\\\tmp x=1\\` q=2 1=3`}", "{`_p!`:`\\\\tmp x=1`,`_q!`:`2`}");
 }
+
+Test(patterns, characters_by_name) {
+    expect_value("regex_select('a—7', r'\\N{em dash}[\\N{DIGIT ONE}-\\N{DIGIT NINE}]')", "—7");
+    expect_refusal("e_keep(e_match('x', r'\\N{NO SUCH}'))", "no character has this name");
+    expect_refusal("e_keep(e_match('x', r'\\N{}'))", "no character has this name");
+    expect_refusal("e_keep(e_match('x', r'\\N{EM DASH'))", "lacks a {NAME}");
+    expect_refusal("e_keep(e_match('x', r'\\N'))", "lacks a {NAME}");
+}
