@@ -94,3 +94,8 @@
 - name: a hosted service is refused, with a substitute
   rule: e_redis_map("host", "field", "out")
   refusal: e_table_map
+
+- name: positions count characters, and arithmetic is Python's
+  rule: e_set("first", op_index(v("s"), 0), "cut", op_slice(v("s"), 0, 1), "rest", op_mod(v("n"), 3))
+  input: {s: 日志, n: -7}
+  output: {s: 日志, n: -7, first: 日, cut: 日, rest: 2}
