@@ -5,6 +5,7 @@
 #include "compiler/expression.h"
 #include "vm/packing.h"
 #include "vm/prepared_call.h"
+#include "vm/values/dict.h"
 
 /* For one call, and for all results together. Past it, a call is worked out when the program is bound. */
 enum { LARGEST_FOLD = 32 << 20 };
@@ -134,15 +135,33 @@ static lx_expression *fold_constant_call(lx_checker *checker, lx_expression *cal
     return call;
 }
 
-static lx_status check_each_constant(attempt *work) {
+/* A constant, or the constant parts of a list or dict, with None for the rest. */
+static lx_value known_part(lx_checker *checker, const lx_expression *expression) {
+    if (is_constant(expression)) return expression->value;
+    bool is_dict = lx_is_call_of(expression, "dct_make");
+    if (!is_dict && !lx_is_call_of(expression, "lst_make")) return lx_none();
+    lx_value *items = lx_diagnostics_allocate(checker->diagnostics, expression->count, sizeof *items);
+    if (items == NULL) return lx_none();
+    for (size_t index = 0; index < expression->count; index++) {
+        items[index] = known_part(checker, expression->items[index]);
+        if (is_dict && index % 2 == 0 && items[index].type != LX_TEXT) return lx_none();
+    }
+    lx_value part = lx_list(items, expression->count);
+    checker->diagnostics->list.failed |=
+        is_dict && lx_dict_from_pairs(checker->arena, items, expression->count / 2, &part) != LX_OK;
+    return part;
+}
+
+static lx_status check_known_parts(attempt *work) {
     const lx_expression *call = work->call;
-    for (size_t index = 0; index < call->count && call->builtin->check != NULL; index++) {
-        if (!is_constant(call->items[index]) ||
-            !lx_kind_is_prepared(lx_builtin_kind(call->builtin, index, call->count)))
-            continue;
+    if (call->builtin->check == NULL) return LX_OK;
+    for (size_t index = 0; index < call->count; index++)
+        work->arguments[index] = known_part(work->checker, call->items[index]);
+    for (size_t index = 0; index < call->count; index++) {
+        bool is_known = is_constant(call->items[index]) || work->arguments[index].type != LX_NONE;
+        if (!is_known || !lx_kind_is_prepared(lx_builtin_kind(call->builtin, index, call->count))) continue;
         work->preparation.culprit = index;
-        lx_status status =
-            call->builtin->check(&work->preparation, index, call->count, work->arguments[index]);
+        lx_status status = call->builtin->check(&work->preparation, work->arguments, call->count, index);
         if (status != LX_OK) return status;
     }
     return LX_OK;
@@ -157,7 +176,7 @@ static lx_expression *prepare_constants(lx_checker *checker, lx_expression *call
         is_ready &= is_constant(call->items[index]) ||
                     !lx_kind_is_prepared(lx_builtin_kind(call->builtin, index, call->count));
     }
-    if (!is_ready) return conclude(&work, check_each_constant(&work)) ? call : NULL;
+    if (!is_ready) return conclude(&work, check_known_parts(&work)) ? call : NULL;
     lx_prepared_call prepared;
     work.preparation.storage = &work.storage;
     lx_status status =

@@ -112,8 +112,10 @@ typedef struct lx_builtin {
     uint8_t repeat;   /* 0 means 1 */
     lx_value if_none; /* see LX_TAKES_SUBJECT */
     lx_prepare_function *prepare;
-    /* Refuses, with LX_INVALID, one constant PREPARED argument when another is not constant. */
-    lx_status (*check)(lx_preparation *preparation, size_t index, size_t count, lx_value argument);
+    /* For a call that cannot be prepared until some event comes: refuses, with LX_INVALID, the PREPARED
+     * argument `index` as written. In `arguments`, and inside their lists and dicts, what is computed is
+     * None. */
+    lx_status (*check)(lx_preparation *preparation, const lx_value *arguments, size_t count, size_t index);
     /* Renames the positional parameters for one call, where the language has two forms of it. It sees
      * each positional argument's type, LX_RESOLVED if unknown, and gives a signature or NULL. Parameters
      * match those of `signature` by name; the others are dropped. */
@@ -142,7 +144,9 @@ static inline lx_value lx_operand_at(lx_operand operand, uint32_t row) {
 /* Fails `row` with `call->error`, unless `status` is LX_OUT_OF_MEMORY, which it passes on. */
 LX_COLD lx_status lx_call_fail_row(lx_call *call, uint32_t row, lx_status status);
 
-/* Fails every one of `call->rows`. */
+/* Whether the call gives `if_none` for `row`, whatever its other arguments are. */
+LX_COLD bool lx_call_lacks_subject(const lx_call *call, uint32_t row);
+/* For a call that could not be prepared: fails `call->rows`, except where a subject is None. */
 LX_COLD lx_status lx_call_fail_rows(lx_call *call, const char *reason);
 
 /* Takes `row` out of the rule, sending it to `target`, which may be LX_DROPPED. */

@@ -42,8 +42,10 @@ static lx_status keep_name(lx_names *names, lx_text text, bool is_read, lx_name 
 static lx_status convert_fixed(lx_call *call, lx_kind kind, bool may_be_secret, lx_value *value) {
     if (value->type == LX_NONE || lx_kind_fits(kind, value->type)) return LX_OK;
     bool is_name = kind == LX_TAKES_SOURCE || kind == LX_TAKES_OUTPUT;
+    /* e_search_dict_map tells its two forms apart by whether this is a string. */
+    if (is_name && value->type != LX_TEXT) return LX_OK;
     lx_value converted = *value;
-    lx_status status = lx_convert_argument(call, is_name ? LX_TAKES_TEXT : kind, &converted);
+    lx_status status = is_name ? LX_OK : lx_convert_argument(call, kind, &converted);
     if (status != LX_OK) return status == LX_OUT_OF_MEMORY ? status : LX_OK;
     if (is_name) {
         lx_name name;

@@ -72,12 +72,16 @@ lx_status lx_evaluate_call(const lx_builtin *builtin, lx_preparation *preparatio
     *result = lx_none();
     if (builtin->flags & LX_RESOURCE) return load_resource(&call, arguments, resource);
 
+    for (size_t index = 0; index < count; index++) operands[index].values = &arguments[index];
     lx_prepared_call prepared;
     lx_status status = lx_prepare_call(builtin, preparation, arguments, count, &prepared);
+    if (status == LX_FAILED && lx_call_lacks_subject(&call, 0)) {
+        *result = builtin->if_none;
+        return LX_OK;
+    }
     if (status != LX_OK) return status;
     /* The result may point into what the kernel keeps. */
     if (!lx_arena_own(arena, release_local, call.local)) return LX_OUT_OF_MEMORY;
     call.prepared = prepared.object;
-    for (size_t index = 0; index < count; index++) operands[index].values = &arguments[index];
     return run_kernel(&call, preparation->simd);
 }

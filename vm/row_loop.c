@@ -10,10 +10,25 @@ lx_status lx_call_fail_row(lx_call *call, uint32_t row, lx_status status) {
     return lx_batch_fail(call->batch, row, reason.message, call->position);
 }
 
+bool lx_call_lacks_subject(const lx_call *call, uint32_t row) {
+    /* A call that is made once has no operands by the time that rows reach it. */
+    for (uint32_t index = 0; call->operands != NULL && index < call->argument_count; index++) {
+        lx_kind kind = lx_builtin_kind(call->builtin, index, call->argument_count);
+        if (kind != LX_TAKES_SUBJECT && kind != LX_TAKES_ANY_SUBJECT) break;
+        if (lx_operand_at(call->operands[index], row).type == LX_NONE) return true;
+    }
+    return false;
+}
+
 lx_status lx_call_fail_rows(lx_call *call, const char *reason) {
     lx_error_set(call->error, "%s", reason);
     for (uint32_t index = 0; index < call->row_count; index++) {
-        if (lx_call_fail_row(call, call->rows[index], LX_FAILED) != LX_OK) return LX_OUT_OF_MEMORY;
+        uint32_t row = call->rows[index];
+        if (lx_call_lacks_subject(call, row)) {
+            call->results[row] = call->builtin->if_none;
+        } else if (lx_call_fail_row(call, row, LX_FAILED) != LX_OK) {
+            return LX_OUT_OF_MEMORY;
+        }
     }
     return LX_OK;
 }

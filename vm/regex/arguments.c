@@ -24,8 +24,8 @@ lx_status lx_check_regex(lx_preparation *preparation, lx_value argument) {
     return status;
 }
 
-lx_status lx_check_second_is_regex(lx_preparation *preparation, size_t index, size_t count,
-                                   lx_value argument) {
+lx_status lx_check_second_is_regex(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                                   size_t index) {
     (void)count;
-    return index == 1 ? lx_check_regex(preparation, argument) : LX_OK;
+    return index == 1 ? lx_check_regex(preparation, arguments[index]) : LX_OK;
 }

@@ -14,8 +14,8 @@ lx_status lx_prepare_regex(lx_preparation *preparation, const lx_value *argument
 /* LX_INVALID if `argument` is text that is no regex. */
 lx_status lx_check_regex(lx_preparation *preparation, lx_value argument);
 /* The `check` of a builtin whose second argument is a regex. */
-lx_status lx_check_second_is_regex(lx_preparation *preparation, size_t index, size_t count,
-                                   lx_value argument);
+lx_status lx_check_second_is_regex(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                                   size_t index);
 
 static inline lx_regex_matches lx_call_matches(const lx_call *call, const lx_regex *regex, lx_text value) {
     return (lx_regex_matches){.regex = regex, .scratch = call->regex_scratch, .value = value};

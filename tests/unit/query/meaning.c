@@ -96,5 +96,5 @@ Test(maps, tables_join_each_column) {
 
 Test(maps, a_bad_query_is_named) {
     expect_refusal("e_search_dict_map({'a': 1, 'b ==': 2}, 'r')", "key 2: expected a value");
-    expect_refusal("e_search_dict_map(['a'], 'r')", "must be a dict");
+    expect_refusal("e_search_dict_map(['a'], 'r')", "expected a dict, not a list");
 }

@@ -21,9 +21,10 @@ static lx_status prepare_tests(lx_preparation *preparation, const lx_value *argu
     return LX_OK;
 }
 
-static lx_status check_test(lx_preparation *preparation, size_t index, size_t count, lx_value argument) {
+static lx_status check_test(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                            size_t index) {
     (void)count;
-    return index % 2 == 1 ? lx_check_regex(preparation, argument) : LX_OK;
+    return index % 2 == 1 ? lx_check_regex(preparation, arguments[index]) : LX_OK;
 }
 
 LX_INLINE lx_status test_field(lx_call *call, lx_value key, const field_test *test, lx_value *result) {

@@ -5,9 +5,9 @@
 enum { OUTPUT, INCLUDE, EXCLUDE, DROPS };
 enum { FILTER_COUNT = 2 };
 
-static lx_status check(lx_preparation *preparation, size_t index, size_t count, lx_value argument) {
-    (void)index, (void)count;
-    return lx_name_filter_add(&(lx_name_filter){0}, preparation, argument, true, false);
+static lx_status check(lx_preparation *preparation, const lx_value *arguments, size_t count, size_t index) {
+    (void)count;
+    return lx_name_filter_add(&(lx_name_filter){0}, preparation, arguments[index], true, false);
 }
 
 static lx_status prepare(lx_preparation *preparation, const lx_value *arguments, size_t count,

@@ -14,6 +14,13 @@ static lx_status prepare_selection(lx_preparation *preparation, const lx_value *
     return status;
 }
 
+/* The last argument is `regex`. */
+static lx_status check_key(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                           size_t index) {
+    if (index + 1 == count || !lx_is_true(arguments[count - 1])) return LX_OK;
+    return lx_name_filter_add(&(lx_name_filter){0}, preparation, arguments[index], true, false);
+}
+
 static lx_status remove_from_row(lx_call *call, lx_name_memo *verdicts, uint32_t row, bool removes_matches) {
     const lx_row *event = &call->batch->rows[row];
     for (lx_field *field = event->fields, *end = field + event->count; field < end; field++) {
@@ -50,7 +57,7 @@ static lx_status drop_fields(lx_call *call) {
 }
 LX_BATCH_FUNCTION(e_drop_fields, drop_fields, (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED),
                   .signature = "(key1, ..., regex=True)", .flags = LX_ACTION, .is_variadic = true,
-                  .rest_index = 1, .prepare = prepare_selection,
+                  .rest_index = 1, .prepare = prepare_selection, .check = check_key,
                   .summary = "Removes the fields whose whole name matches a key. A key is a regular "
                              "expression, or with `regex=False` a plain name; a list of keys serves too.",
                   .example = {"e_drop_fields('tmp_.*')", "{\"id\":7}", "{\"tmp_a\":\"x\",\"id\":7}"});
@@ -60,7 +67,7 @@ static lx_status keep_fields(lx_call *call) {
 }
 LX_BATCH_FUNCTION(e_keep_fields, keep_fields, (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED),
                   .signature = "(key1, ..., regex=True)", .flags = LX_ACTION, .is_variadic = true,
-                  .rest_index = 1, .prepare = prepare_selection,
+                  .rest_index = 1, .prepare = prepare_selection, .check = check_key,
                   .summary = "Removes every field whose whole name matches no key. Name `F_TIME` and "
                              "`F_META` to keep the time, topic, source and tags.",
                   .example = {"e_keep_fields(F_TIME, 'id')", "{\"__time__\":\"1\",\"id\":7}",
@@ -87,6 +94,11 @@ static lx_status prepare_renamings(lx_preparation *preparation, const lx_value *
     }
     *prepared = renamings;
     return status;
+}
+
+static lx_status check_renaming(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                                size_t index) {
+    return index % 2 == 0 ? check_key(preparation, arguments, count, index) : LX_OK;
 }
 
 /* A null keeps its key's place in the schema, so it is renamed too; but it gives way to a value. */
@@ -145,7 +157,7 @@ LX_BATCH_FUNCTION(
     e_rename, rename_fields,
     (LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED, LX_TAKES_PREPARED),
     .signature = "(key1, new_key1, ..., regex=True)", .flags = LX_ACTION, .is_variadic = true,
-    .rest_index = 2, .repeat = 2, .prepare = prepare_renamings,
+    .rest_index = 2, .repeat = 2, .prepare = prepare_renamings, .check = check_renaming,
     .summary = "Renames fields, pair after pair. A key is a regular expression for the whole name unless "
                "`regex=False`, so `a.b` also matches `a_b`; only the first match is renamed. The field keeps "
                "its place and JSON type. If the new name is taken, nothing happens.",

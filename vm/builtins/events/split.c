@@ -12,8 +12,9 @@ typedef struct plan {
     bool has_output;
 } plan;
 
-static lx_status check(lx_preparation *preparation, size_t index, size_t count, lx_value argument) {
+static lx_status check(lx_preparation *preparation, const lx_value *arguments, size_t count, size_t index) {
     (void)count;
+    lx_value argument = arguments[index];
     if (index != JMES || argument.type != LX_TEXT || argument.length == 0) return LX_OK;
     const lx_jmespath *query;
     return lx_jmespath_compile(preparation, lx_value_text(argument), &query);

@@ -95,8 +95,9 @@ static lx_status prepare(lx_preparation *preparation, const lx_value *arguments,
     return LX_OK;
 }
 
-static lx_status check(lx_preparation *preparation, size_t index, size_t count, lx_value argument) {
+static lx_status check(lx_preparation *preparation, const lx_value *arguments, size_t count, size_t index) {
     (void)count;
+    lx_value argument = arguments[index];
     if (index < INCLUDE_NODE || index > JMES || argument.type != LX_TEXT) return LX_OK;
     lx_text texts[JMES + 1] = {{0}};
     texts[index] = lx_value_text(argument);

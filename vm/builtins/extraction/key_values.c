@@ -51,9 +51,13 @@ static lx_status prepare_delimited(lx_preparation *preparation, const lx_value *
     return prepare_pairs(preparation, arguments, true, prepared);
 }
 
-static lx_status check_delimited(lx_preparation *preparation, size_t index, size_t count, lx_value argument) {
+static lx_status check_delimited(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                                 size_t index) {
     (void)count;
-    return index == 2 ? lx_check_regex(preparation, argument) : LX_OK;
+    if (index != 1) return index == 2 ? lx_check_regex(preparation, arguments[2]) : LX_OK;
+    if (arguments[1].type != LX_TEXT) return LX_OK;
+    return lx_pair_style_of_delimiters(preparation, lx_value_text(arguments[1]), LX_LITERAL("="),
+                                       &(lx_pair_style){0});
 }
 
 static lx_status write_affixed(lx_call *call, lx_pair pair, lx_text prefix, lx_text suffix, lx_mode mode) {

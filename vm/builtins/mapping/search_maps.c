@@ -43,12 +43,10 @@ static lx_status join_values(lx_call *call, const lx_search_match *match, uint32
 static lx_status prepare_dict(lx_preparation *preparation, const lx_value *arguments, size_t count,
                               const void **prepared) {
     (void)count;
-    lx_value dict = arguments[0];
+    lx_value dict;
     preparation->culprit = 0;
-    if (dict.type != LX_DICT) {
-        return lx_fail(preparation->error, LX_INVALID, "data must be a dict, not %s",
-                       lx_type_name(dict.type));
-    }
+    lx_status status = lx_to_container(preparation->arena, arguments[0], LX_DICT, &dict, preparation->error);
+    if (status != LX_OK) return status == LX_FAILED ? LX_INVALID : status;
     search_map *map = LX_NEW(preparation->arena, search_map, 1);
     lx_text *queries = LX_NEW(preparation->arena, lx_text, dict.length);
     lx_value *values = LX_NEW(preparation->arena, lx_value, dict.length);
@@ -58,7 +56,7 @@ static lx_status prepare_dict(lx_preparation *preparation, const lx_value *argum
         values[entry] = lx_dict_value(dict, entry);
         /* A value that has no text stays as it is, and fails only the events that choose it. */
         lx_text text;
-        lx_status status = lx_to_text(preparation->arena, values[entry], &text, preparation->error);
+        status = lx_to_text(preparation->arena, values[entry], &text, preparation->error);
         if (status == LX_OUT_OF_MEMORY) return status;
         if (status == LX_OK) values[entry] = lx_string(text);
     }
@@ -69,18 +67,32 @@ static lx_status prepare_dict(lx_preparation *preparation, const lx_value *argum
                         arguments[2], map);
 }
 
+static lx_status check_dict(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                            size_t index) {
+    (void)count;
+    if (index != 0 || arguments[0].type != LX_DICT) return LX_OK;
+    lx_status status = LX_OK;
+    for (size_t entry = 0; status == LX_OK && entry < arguments[0].length; entry++) {
+        lx_text query = lx_dict_key(arguments[0], entry);
+        const lx_search *search;
+        status = lx_search_build(preparation, &(lx_search_source){.queries = &query, .count = 1}, &search);
+    }
+    return status;
+}
+
 static inline lx_status write_dict_value(lx_call *call, const lx_value *arguments, lx_value *result) {
     (void)result;
     const search_map *map = call->prepared;
-    lx_value output = arguments[1], third = lx_operand_at(call->operands[1], call->row);
+    lx_value output = arguments[1];
     bool joins = map->joins;
     lx_status status = LX_OK;
-    if (LX_UNLIKELY(arguments[6].type != LX_NONE) && third.type != LX_TEXT && third.type != LX_RESOLVED) {
-        /* The computed argument that was taken for the older form's output field has turned out no string. */
-        lx_value name = arguments[6];
+    if (LX_UNLIKELY(output.type != LX_RESOLVED)) {
+        /* A computed argument that was taken for the older form's output field may turn out no string. */
+        bool is_newer_form = arguments[6].type != LX_NONE && output.type != LX_TEXT;
+        if (is_newer_form) joins = lx_is_true(output);
+        lx_value name = arguments[is_newer_form ? 6 : 1];
         status = lx_convert_argument(call, LX_TAKES_OUTPUT, &name);
         output = name;
-        joins = lx_is_true(third);
     }
     const lx_search_match *match = lx_search_matches(call);
     lx_value value = match == NULL ? arguments[4] : map->values[match->query];
@@ -93,12 +105,11 @@ static inline lx_status write_dict_value(lx_call *call, const lx_value *argument
                            : status;
 }
 
-#define DICT_KINDS                                                                                     \
-    LX_TAKES_PREPARED, LX_TAKES_OUTPUT, LX_TAKES_PREPARED, LX_TAKES_TEXT, LX_TAKES_ANY, LX_TAKES_MODE, \
-        LX_TAKES_ANY
+#define DICT_KINDS(output) \
+    LX_TAKES_PREPARED, output, LX_TAKES_PREPARED, LX_TAKES_TEXT, LX_TAKES_ANY, LX_TAKES_MODE, LX_TAKES_ANY
 
 static lx_status map_by_dict(lx_call *call) {
-    static const lx_kind kinds[] = {DICT_KINDS};
+    static const lx_kind kinds[] = {DICT_KINDS(LX_TAKES_ANY)};
     const search_map *map = call->prepared;
     bool may_join = map->joins || lx_operand_at(call->operands[1], call->rows[0]).type != LX_RESOLVED;
     lx_status status = lx_search_run(map->search, call, may_join);
@@ -115,17 +126,17 @@ static const char *older_form(const lx_type *types, size_t positional_count, siz
     return "(data, field, output_field, multi_match=False, multi_join=' ', missing=None, mode='overwrite')";
 }
 
-LX_BATCH_FUNCTION(e_search_dict_map, map_by_dict, (DICT_KINDS),
-                  .signature = "(data, output_field, multi_match=False, multi_join=' ', missing=None, "
-                               "mode='overwrite', *, field=None)",
-                  .flags = LX_ACTION, .prepare = prepare_dict, .other_signature = older_form,
-                  .summary =
-                      "Writes the value of the first key of `data` that, read as a query, is true; with "
-                      "`multi_match`, the joined values of all such keys. The key `*` counts only when no "
-                      "other does, and failing that `missing` is written. The older form `(data, field, "
-                      "output_field, ...)` is accepted, and its `field` ignored.",
-                  .example = {"e_search_dict_map({'ms > 1000': 'slow', '*': 'fine'}, 'pace')",
-                              "{\"ms\":\"2500\",\"pace\":\"slow\"}", "{\"ms\":\"2500\"}"});
+LX_BATCH_FUNCTION(
+    e_search_dict_map, map_by_dict, (DICT_KINDS(LX_TAKES_OUTPUT)),
+    .signature = "(data, output_field, multi_match=False, multi_join=' ', missing=None, "
+                 "mode='overwrite', *, field=None)",
+    .flags = LX_ACTION, .prepare = prepare_dict, .check = check_dict, .other_signature = older_form,
+    .summary = "Writes the value of the first key of `data` that, read as a query, is true; with "
+               "`multi_match`, the joined values of all such keys. The key `*` counts only when no "
+               "other does, and failing that `missing` is written. The older form `(data, field, "
+               "output_field, ...)` is accepted, and its `field` ignored.",
+    .example = {"e_search_dict_map({'ms > 1000': 'slow', '*': 'fine'}, 'pace')",
+                "{\"ms\":\"2500\",\"pace\":\"slow\"}", "{\"ms\":\"2500\"}"});
 
 static lx_status prepare_table(lx_preparation *preparation, const lx_value *arguments, size_t count,
                                const void **prepared) {

@@ -37,8 +37,10 @@ typedef struct place {
     bool is_filled;
 } place;
 
-static lx_status check_database(lx_preparation *preparation, size_t index, size_t count, lx_value argument) {
+static lx_status check_database(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                                size_t index) {
     (void)count;
+    lx_value argument = arguments[index];
     const char *expected = index == 1 ? "SLS-GeoIP" : "ipip";
     if (argument.type == LX_TEXT && lx_text_is(lx_value_text(argument), expected)) return LX_OK;
     preparation->culprit = index;
@@ -55,8 +57,8 @@ static void close_database(void *database) {
 /* libmaxminddb takes only a path, and maps the file itself. */
 static lx_status open_database(lx_preparation *preparation, const lx_value *arguments, size_t count,
                                const void **prepared) {
-    lx_status status = check_database(preparation, 1, count, arguments[1]);
-    if (status == LX_OK) status = check_database(preparation, 3, count, arguments[3]);
+    lx_status status = check_database(preparation, arguments, count, 1);
+    if (status == LX_OK) status = check_database(preparation, arguments, count, 3);
     if (status != LX_OK) return status;
     lx_text name = preparation->host->parameter(preparation->host->self, LX_LITERAL("geoip_db"));
     if (name.bytes == NULL) {

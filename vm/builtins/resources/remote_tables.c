@@ -10,8 +10,10 @@ static lx_status prepare_nothing(lx_preparation *preparation, const lx_value *ar
     return LX_OK;
 }
 
-static lx_status check_argument(lx_preparation *preparation, size_t index, size_t count, lx_value argument) {
+static lx_status check_argument(lx_preparation *preparation, const lx_value *arguments, size_t count,
+                                size_t index) {
     (void)count;
+    lx_value argument = arguments[index];
     if (!lx_is_true(argument)) return LX_OK;
     if (argument.type != LX_TEXT) {
         return lx_fail(preparation->error, LX_INVALID, "expected a string, not %s",
