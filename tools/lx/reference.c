@@ -105,13 +105,22 @@ void add_function_section(lx_buffer *page, const lx_function *function) {
     lx_buffer_add_string(page, "```\n");
 }
 
+/* Ends a link to a function's heading, whose anchor is in lower case. */
+static void add_anchor(lx_buffer *page, const char *name) {
+    lx_buffer_add_byte(page, '#');
+    for (const char *at = name; *at != '\0'; at++) lx_buffer_add_byte(page, lx_ascii_lower(*at));
+    lx_buffer_add_byte(page, ')');
+}
+
 void add_family_page(lx_buffer *page, const family *subject) {
     lx_buffer_print(page, GENERATED "# %s\n\n%s\n[All functions](../functions.md) explains the notation.\n\n",
                     subject->title, subject->introduction);
     lx_buffer_add_string(page, "| Function | What it does |\n|---|---|\n");
     lx_function function;
     for (size_t cursor = 0; next_function(subject, &cursor, &function);) {
-        lx_buffer_print(page, "| [`%s`](#%s) | ", function.name, function.name);
+        lx_buffer_print(page, "| [`%s`](", function.name);
+        add_anchor(page, function.name);
+        lx_buffer_add_string(page, " | ");
         add_prose(page, first_sentence(&function), true);
         lx_buffer_add_string(page, " |\n");
     }
@@ -122,7 +131,8 @@ void add_family_page(lx_buffer *page, const family *subject) {
 }
 
 static void add_link(lx_buffer *page, const lx_function *function) {
-    lx_buffer_print(page, "[`%s`](functions/%s.md#%s)", function->name, function->family, function->name);
+    lx_buffer_print(page, "[`%s`](functions/%s.md", function->name, function->family);
+    add_anchor(page, function->name);
 }
 
 void add_index_page(lx_buffer *page) {
