@@ -193,7 +193,8 @@ typedef struct lx_report {
     const lx_failure_group *failures;
     const lx_absent_field *absent_fields;
     size_t target_count, failure_count, absent_field_count;
-    bool reader_left; /* the run stopped because its only target was a pipe, and that was closed */
+    const char *failure_file; /* where failed events went that were too much for a terminal; or NULL */
+    bool reader_left;         /* the run stopped because its only target was a pipe, and that was closed */
 } lx_report;
 
 /* Checks the inputs and outputs and makes the target directory, but changes no file. What `options` points to

@@ -51,6 +51,7 @@ typedef struct lx_job_status {
     double progress;                /* from 0 to 1, of what the source holds now; negative if unknown */
     double lag;                     /* seconds that the oldest unread event has waited; negative if unknown */
     lx_counts counts;               /* as committed, over all its runs */
+    lx_refresh_counts refreshes;    /* of its resources, in its latest run */
     const lx_target_count *targets; /* the declared ones */
     size_t target_count;
     const char *rule;

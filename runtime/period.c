@@ -17,6 +17,20 @@ static int64_t read_clock(void *now) {
     return *(int64_t *)now;
 }
 
+/* 01/02/2024 could be in either month, and 20240201 could be Unix seconds. */
+static bool is_ambiguous(lx_text text) {
+    size_t digits = 0;
+    while (digits < text.length && lx_is_digit(text.bytes[digits])) digits++;
+    if (digits == text.length)
+        return digits == strlen("YYYYMMDD") && lx_text_starts_with(text, LX_LITERAL("20"));
+    size_t marks = 0;
+    for (size_t index = digits; index < text.length && text.bytes[index] != ' '; index++)
+        marks += text.bytes[index] == text.bytes[digits];
+    bool is_fraction = text.bytes[digits] == '.' && marks == 1;
+    return digits > 0 && digits <= 2 && memchr("/.-", text.bytes[digits], 3) != NULL && !is_fraction &&
+           digits + 1 < text.length && lx_is_digit(text.bytes[digits + 1]);
+}
+
 lx_status lx_period_parse(const lx_environment *environment, lx_text text, lx_period *period,
                           lx_error *error) {
     int64_t now = lx_environment_now(environment);
@@ -24,6 +38,9 @@ lx_status lx_period_parse(const lx_environment *environment, lx_text text, lx_pe
     lx_datetime time;
     if (lx_text_is_ignoring_case(text, "now")) {
         *period = (lx_period){now, now};
+    } else if (is_ambiguous(text)) {
+        return lx_fail_on(error, LX_INVALID, text,
+                          "this can be read in two ways; write a date as 2024-01-31");
     } else if (lx_event_time_parse(text, &seconds)) {
         if (seconds < LX_FIRST_READING / LX_SECOND || seconds > LX_LAST_READING / LX_SECOND) {
             return lx_fail_on(error, LX_INVALID, text, "too large for Unix seconds (is it in milliseconds?)");

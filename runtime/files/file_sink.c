@@ -123,6 +123,12 @@ lx_status lx_file_sink_rest(lx_sink *sink, lx_error *error) {
     return result == 0 ? LX_OK : lx_fail_errno(error, "cannot write %s", sink->name);
 }
 
+bool lx_file_sink_has_moved(const lx_sink *sink) {
+    struct stat facts;
+    return stat(((const file_sink *)sink)->path, &facts) != 0 ||
+           !lx_is_same_file(lx_identity_of(&facts), sink->file);
+}
+
 /* Writes the rows that CSV holds back. An empty compressed file still needs a frame. */
 static lx_status write_rest(file_sink *file, lx_scratch *scratch, lx_error *error) {
     lx_text text = LX_LITERAL("");
@@ -196,7 +202,8 @@ static lx_status choose_encoding(file_sink *file, const lx_endpoint *endpoint, l
     if (format == LX_NDJSON) return LX_OK;
     if (file->is_of_job) {
         return lx_fail(error, LX_INVALID,
-                       "a job writes NDJSON: a CSV header must name every field, so it cannot be added to");
+                       "a job writes NDJSON: a CSV header must name every field, so it cannot be added to. "
+                       "`lx run -e '' FILE.ndjson -o FILE.csv` converts it afterwards");
     }
     file->csv = lx_csv_writer_new(format == LX_TSV ? '\t' : ',');
     return file->csv == NULL ? LX_OUT_OF_MEMORY : LX_OK;
@@ -234,7 +241,8 @@ lx_status lx_file_sink_open(const lx_endpoint *endpoint, const lx_environment *e
     return LX_OK;
 }
 
-lx_status lx_standard_error_sink_open(lx_sink **sink) {
+lx_status lx_standard_error_sink_open(const lx_environment *environment, lx_sink **sink) {
+    if (isatty(STDERR_FILENO)) return lx_terminal_sink_open(environment, sink);
     file_sink *file = new_sink("standard error", NULL, STDERR_FILENO);
     if (file == NULL) return LX_OUT_OF_MEMORY;
     struct stat facts;

@@ -19,8 +19,15 @@ bool lx_source_follows_file(const lx_source *source, lx_file_identity file);
 
 lx_status lx_file_sink_open(const lx_endpoint *endpoint, const lx_environment *environment, lx_sink **sink,
                             lx_error *error);
-lx_status lx_standard_error_sink_open(lx_sink **sink);
 /* Gives up a file sink's descriptor until it is next needed. */
 lx_status lx_file_sink_rest(lx_sink *sink, lx_error *error);
+/* Whether a file sink's path no longer leads to the file that it started on. */
+bool lx_file_sink_has_moved(const lx_sink *sink);
+
+/* For failed events. It is a terminal sink if standard error is a terminal. */
+lx_status lx_standard_error_sink_open(const lx_environment *environment, lx_sink **sink);
+lx_status lx_terminal_sink_open(const lx_environment *environment, lx_sink **sink);
+/* The file that a terminal sink has turned to. NULL if it has not, and for any other sink. */
+const char *lx_terminal_sink_file(const lx_sink *sink);
 
 #endif

@@ -1,6 +1,5 @@
 /* Recognising a followed file, or a copy of it, by its content and its name. */
 #include <fcntl.h>
-#include <unistd.h>
 
 #include "grammar/base/hash.h"
 #include "runtime/files/followed.h"
@@ -18,19 +17,44 @@ bool lx_fingerprint_fits(int descriptor, lx_fingerprint print) {
                                  found.head == print.head && found.tail == print.tail);
 }
 
-/* Reads on to `end`, and hashes as lx_hash_before does. `window` has the last bytes read. */
-static bool hash_stream(lx_stream *stream, uint64_t end, uint64_t *reached, lx_buffer *window,
-                        uint64_t *hash) {
+/* A file read in order, and decompressed if its name says so. */
+typedef struct copy {
+    lx_stream stream;
+    lx_arena arena;
+    lx_buffer window; /* the last bytes read */
+    uint64_t reached;
+} copy;
+
+static void open_copy(copy *self, const char *path) {
+    lx_text name = lx_text_of(path);
+    lx_compression compression = lx_compression_of(&name);
+    *self =
+        (copy){.stream = {.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), .is_regular = true}};
+    if (compression != LX_UNCOMPRESSED)
+        self->stream.decompressor = lx_decompressor_new(&self->arena, compression);
+}
+
+static void close_copy(copy *self) {
+    lx_close_file(&self->stream.descriptor);
+    lx_stream_free(&self->stream);
+    lx_buffer_free(&self->window);
+    lx_arena_free(&self->arena);
+}
+
+/* As lx_hash_before. `end` must not lie before that of an earlier call. */
+static bool hash_copy(copy *self, uint64_t end, uint64_t *hash) {
+    if (self->stream.decompressor == NULL) return lx_hash_before(self->stream.descriptor, end, hash);
     lx_stop_signal never = {.descriptor = -1};
-    while (*reached < end) {
+    lx_buffer *window = &self->window;
+    while (self->reached < end) {
         size_t kept = LX_MIN(window->length, LX_HASHED_SIZE);
         if (kept > 0) memmove(window->bytes, window->bytes + window->length - kept, kept);
         window->length = kept;
         lx_arrival arrival = LX_ENDED;
-        lx_status status = lx_stream_read(stream, LX_MIN(end - *reached, LX_CHUNK_SIZE),
+        lx_status status = lx_stream_read(&self->stream, LX_MIN(end - self->reached, LX_CHUNK_SIZE),
                                           (lx_patience){&never, -1}, window, &arrival, &(lx_error){0});
         if (status != LX_OK || arrival != LX_ARRIVED) return false;
-        *reached += window->length - kept;
+        self->reached += window->length - kept;
     }
     *hash = lx_hash(
         lx_text_from(lx_buffer_text(window), window->length - LX_MIN(window->length, LX_HASHED_SIZE)));
@@ -38,26 +62,24 @@ static bool hash_stream(lx_stream *stream, uint64_t end, uint64_t *reached, lx_b
 }
 
 bool lx_fingerprint_fits_copy(const char *path, lx_fingerprint print, bool may_be_shorter) {
-    lx_text name = lx_text_of(path);
-    lx_compression compression = lx_compression_of(&name);
-    lx_arena arena = {0};
-    lx_buffer window = {0};
-    lx_stream stream = {.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), .is_regular = true};
-    if (compression != LX_UNCOMPRESSED) stream.decompressor = lx_decompressor_new(&arena, compression);
-    uint64_t reached = 0, hash = 0;
-    bool fits = hash_stream(&stream, LX_MIN(print.length, LX_HASHED_SIZE), &reached, &window, &hash) &&
-                hash == print.head;
-    if (fits) {
-        bool is_as_long = compression == LX_UNCOMPRESSED
-                              ? lx_hash_before(stream.descriptor, print.length, &hash)
-                              : hash_stream(&stream, print.length, &reached, &window, &hash);
-        fits = is_as_long ? hash == print.tail : may_be_shorter;
-    }
-    if (stream.descriptor >= 0) close(stream.descriptor);
-    lx_stream_free(&stream);
-    lx_buffer_free(&window);
-    lx_arena_free(&arena);
+    copy other;
+    open_copy(&other, path);
+    uint64_t hash = 0;
+    bool fits = hash_copy(&other, LX_MIN(print.length, LX_HASHED_SIZE), &hash) && hash == print.head;
+    if (fits) fits = hash_copy(&other, print.length, &hash) ? hash == print.tail : may_be_shorter;
+    close_copy(&other);
     return fits;
+}
+
+bool lx_is_longer_than(const char *path, int original) {
+    copy other;
+    open_copy(&other, path);
+    uint64_t size = 0, later_size = 0;
+    /* Both may have grown meanwhile. */
+    bool is_longer = lx_file_size(original, &size) && hash_copy(&other, size + 1, &(uint64_t){0}) &&
+                     lx_file_size(original, &later_size) && later_size == size;
+    close_copy(&other);
+    return is_longer;
 }
 
 bool lx_is_rotation_name(const char *origin, const char *path) {

@@ -1,6 +1,7 @@
 /* The list of followed files, and its stored form. */
 #include "runtime/files/followed.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -58,6 +59,14 @@ void lx_follower_save(lx_source *source, lx_buffer *position) {
     pthread_mutex_unlock(&self->lock);
 }
 
+static bool matches_a_pattern(const lx_follower *self, const char *path) {
+    for (size_t index = 0; index < self->pattern_count; index++) {
+        const char *pattern = self->patterns[index];
+        if (strcmp(pattern, path) == 0 || fnmatch(pattern, path, FNM_PATHNAME) == 0) return true;
+    }
+    return false;
+}
+
 /* The device is left out, since its number may change when the machine restarts. */
 lx_status lx_follower_restore(lx_follower *self, lx_text position, lx_error *error) {
     if (position.length == 0) return LX_OK;
@@ -67,7 +76,7 @@ lx_status lx_follower_restore(lx_follower *self, lx_text position, lx_error *err
     while (status == LX_OK && lx_can_unpack(&from)) {
         const char *origin = lx_unpack_text(&from).bytes;
         const char *path = lx_unpack_text(&from).bytes;
-        lx_followed file = {0};
+        lx_followed file = {.is_retired = !matches_a_pattern(self, origin)};
         uint64_t *numbers[] = {
             &file.identity.inode, (uint64_t *)&file.born,           &file.print.length, &file.print.head,
             &file.print.tail,     (uint64_t *)&file.first_modified, &file.offset,       &file.lines,

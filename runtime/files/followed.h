@@ -34,6 +34,7 @@ typedef struct lx_followed {
     lx_cutter *cutter;  /* or NULL */
     uint64_t cutter_number;
     bool is_match;     /* its present path matches a pattern */
+    bool is_retired;   /* an earlier run followed it, under a pattern that has since been taken away */
     bool is_displaced; /* it is open, and at no path that is known */
     bool is_suspect;   /* its content must be checked again */
     bool is_spent;     /* its cutter has ended */
@@ -59,6 +60,8 @@ typedef struct lx_follower {
     bool has_more;      /* another round is due at once */
     size_t next;        /* the file whose turn it is */
     int64_t round_start;
+    int64_t
+        survey_due; /* by lx_milliseconds, for a file that the last survey could not place; or INT64_MAX */
 } lx_follower;
 
 static inline lx_followed *lx_followed_end(const lx_follower *self) {
@@ -73,6 +76,10 @@ static inline bool lx_followed_is_lost(const lx_followed *file) {
     return file->identity.inode == 0;
 }
 
+static inline bool lx_followed_is_read(const lx_followed *file) {
+    return !lx_followed_is_lost(file) && (!file->is_retired || file->is_match);
+}
+
 static inline bool lx_is_compressed(const char *path) {
     lx_text text = lx_text_of(path);
     return lx_compression_of(&text) != LX_UNCOMPRESSED;
@@ -84,6 +91,8 @@ bool lx_fingerprint_fits(int descriptor, lx_fingerprint print);
 /* Whether the file at `path`, once decompressed, starts with what `print` was taken of. If `may_be_shorter`,
  * one that ends sooner need only have the same head. */
 bool lx_fingerprint_fits_copy(const char *path, lx_fingerprint print, bool may_be_shorter);
+/* Whether the file at `path`, once decompressed, has more bytes than the open `original`. */
+bool lx_is_longer_than(const char *path, int original);
 
 /* Whether `path` is `origin` with a number or a date added, and perhaps compressed: a.log.1.gz. */
 bool lx_is_rotation_name(const char *origin, const char *path);

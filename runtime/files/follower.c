@@ -17,7 +17,8 @@
 enum {
     ROUND_MILLISECONDS = 1000,   /* so that a long file does not keep a rotation from being noticed */
     ROTATED_MILLISECONDS = 5000, /* a writer may finish its last line after the file has been renamed */
-    LAST_READING = 1 << 20,      /* a stop still reads a file that is no further behind than this */
+    LONGEST_WAIT = 5000, /* milliseconds; inotify misses what other machines write to a network file system */
+    LAST_READING = 1 << 20, /* a stop still reads a file that is no further behind than this */
     MOST_OPEN_FILES = 256
 };
 
@@ -31,14 +32,14 @@ static int64_t ending_time(const lx_follower *self, const lx_followed *file) {
 }
 
 static int64_t due_time(const lx_follower *self, const lx_followed *file) {
-    if (lx_followed_is_lost(file)) return INT64_MAX;
+    if (!lx_followed_is_read(file)) return INT64_MAX;
     if (file->seen_size != file->size) return INT64_MIN;
     return file->has_lines ? file->changed_at + LX_SILENCE_MILLISECONDS : ending_time(self, file);
 }
 
 static bool is_due(const lx_follower *self, const lx_followed *file) {
     if (!self->is_final_round) return due_time(self, file) <= lx_milliseconds();
-    if (lx_followed_is_lost(file) || lx_is_compressed(file->path)) return false;
+    if (!lx_followed_is_read(file) || lx_is_compressed(file->path)) return false;
     return (file->seen_size != file->size || file->has_lines) && file->size <= file->claimed + LAST_READING;
 }
 
@@ -191,14 +192,14 @@ static lx_status start_round(lx_follower *self, const lx_stop_signal *stop, lx_e
 
 /* False if there is nothing to wait for. */
 static bool await_change(const lx_follower *self, const lx_stop_signal *stop) {
-    int64_t due = INT64_MAX, now = lx_milliseconds();
+    int64_t due = self->survey_due, now = lx_milliseconds();
     for (const lx_followed *file = lx_followed_first(self); file != lx_followed_end(self); file++) {
         due = LX_MIN(due, due_time(self, file));
     }
     if (self->has_more || due <= now) return true;
     if (due == INT64_MAX && !self->endpoint->follows) return false;
     struct pollfd waits[] = {{self->watch, POLLIN, 0}, {stop->descriptor, POLLIN, 0}};
-    poll(waits, LX_COUNT(waits), due == INT64_MAX ? -1 : (int)(due - now));
+    poll(waits, LX_COUNT(waits), (int)LX_MIN(due - now, LONGEST_WAIT));
     return true;
 }
 
@@ -263,7 +264,7 @@ static lx_status measure(lx_source *source, lx_backlog *backlog, lx_error *error
     uint64_t size = 0, done = 0;
     backlog->lag = 0;
     for (const lx_followed *file = lx_followed_first(self); file != lx_followed_end(self); file++) {
-        if (lx_followed_is_lost(file)) continue;
+        if (!lx_followed_is_read(file)) continue;
         bool is_behind = file->drained_size != file->size;
         size += file->size;
         done +=

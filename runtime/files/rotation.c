@@ -17,7 +17,7 @@
 #include "runtime/store/store.h"
 #include "runtime/waiting.h"
 
-enum { MOST_LOST = 64 };
+enum { MOST_LOST = 64, COPYING_MILLISECONDS = 5000 };
 
 /* A file that matches a pattern, or lies beside one that has moved. */
 typedef struct candidate {
@@ -141,13 +141,13 @@ static void list_beside(survey *self, const char *path) {
     if (listing != NULL) closedir(listing);
 }
 
-static void move(survey *self, lx_followed *file, const char *path) {
-    if (strcmp(file->path, path) == 0) return;
+static void set_path(survey *self, char **field, const char *path) {
+    if (strcmp(*field, path) == 0) return;
     char *copy = strdup(path);
     check_memory(self, copy != NULL);
     if (copy == NULL) return;
-    free(file->path);
-    file->path = copy;
+    free(*field);
+    *field = copy;
 }
 
 /* A file that has gone, or changed places, since it was listed is left to the next survey. */
@@ -209,7 +209,7 @@ static bool keep_displaced(survey *self, lx_followed *file) {
     if (found.is_deleted) return file->seen_size != file->size || file->has_tail;
     char link[64], path[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/self/fd/%d", file->descriptor);
-    if (readlink(link, path, sizeof path - 1) > 0) move(self, file, path);
+    if (readlink(link, path, sizeof path - 1) > 0) set_path(self, &file->path, path);
     return true;
 }
 
@@ -219,10 +219,16 @@ static void check_known(survey *self, lx_followed *file) {
     candidate *found = find_again(self, file);
     if (found != NULL) {
         if (file->identity.device == 0) watch(self, found->path, IN_MODIFY);
-        move(self, file, found->path);
+        set_path(self, &file->path, found->path);
         file->identity = found->identity;
         file->is_match = found->is_match;
         file->is_displaced = false;
+        /* Its folder has been moved, and the pattern with it. */
+        if (file->is_retired && found->is_match &&
+            strcmp(basename(file->origin), basename(file->path)) == 0) {
+            set_path(self, &file->origin, file->path);
+            file->is_retired = false;
+        }
         note_size(file, found);
     }
     bool is_there = found != NULL || keep_displaced(self, file);
@@ -246,9 +252,20 @@ static bool is_named_after(const lx_followed *file, const candidate *other) {
     return lx_is_rotation_name(file->origin, other->path) || lx_is_rotation_name(file->path, other->path);
 }
 
+/* A few equal bytes may be no more than a common first line. Rotation copies a file only where it is written,
+ * and truncates it soon afterwards; so unless that happens, a file that was asked for is read. */
+static bool may_be_short_copy(lx_follower *follower, const lx_followed *file, const candidate *other) {
+    if (strcmp(file->path, file->origin) != 0) return false;
+    if (!other->is_match) return true;
+    int64_t age = lx_environment_now(NULL) / 1000 - LX_MAX(other->born, other->modified) / 1000000;
+    if (age < 0 || age >= COPYING_MILLISECONDS) return false;
+    follower->survey_due = LX_MIN(follower->survey_due, lx_milliseconds() + COPYING_MILLISECONDS - age);
+    return true;
+}
+
 /* Whether it is a copy that is being made, or has been, of a file that is still there. Each survey asks
  * again, so only the start of a compressed one is compared. */
-static bool is_copy_of_live(const lx_followed *file, const candidate *other) {
+static bool is_copy_of_live(lx_follower *follower, const lx_followed *file, const candidate *other) {
     lx_text name = lx_text_of(other->path);
     bool is_compressed = lx_compression_of(&name) != LX_UNCOMPRESSED;
     if (is_compressed && lx_text_is(name, file->path)) return true;
@@ -259,13 +276,17 @@ static bool is_copy_of_live(const lx_followed *file, const candidate *other) {
     bool is_copy = lx_fingerprint_take(
                        original, is_compressed ? LX_MIN(file->size, LX_CHUNK_SIZE) : other->size, &print) &&
                    lx_fingerprint_fits_copy(other->path, print, is_compressed);
+    if (is_copy && is_compressed && file->size < LX_CHUNK_SIZE)
+        is_copy = !lx_is_longer_than(other->path, original);
+    if (is_copy && !is_compressed && other->size < LX_HASHED_SIZE)
+        is_copy = may_be_short_copy(follower, file, other);
     /* If the original has been truncated this very moment, the next survey will tell. */
     is_copy |= !lx_fingerprint_fits(original, file->print);
     if (original != file->descriptor) close(original);
     return is_copy;
 }
 
-/* A few equal bytes may be no more than a common first line, so they count only under a telling name. */
+/* Here a few equal bytes count only under a telling name. */
 static bool is_copy_of_lost(const lx_followed *file, const candidate *other) {
     bool is_rotated = is_named_after(file, other);
     if (!is_rotated && other->is_match && file->print.length < LX_HASHED_SIZE) return false;
@@ -280,7 +301,8 @@ static lx_followed *find_original(const survey *self, const candidate *other) {
             !lx_is_kindred_name(file->origin, other->path)) {
             continue;
         }
-        if (lx_followed_is_lost(file) ? is_copy_of_lost(file, other) : is_copy_of_live(file, other))
+        if (lx_followed_is_lost(file) ? is_copy_of_lost(file, other)
+                                      : is_copy_of_live(self->follower, file, other))
             best = file;
     }
     return best;
@@ -291,14 +313,15 @@ static const char *find_origin(const survey *self, const candidate *other) {
     bool may_be_rotated = lx_is_digit(other->path[strlen(other->path) - 1]) || lx_is_compressed(other->path);
     for (lx_followed *file = lx_followed_first(self->follower);
          may_be_rotated && file != lx_followed_end(self->follower); file++) {
-        if (other->modified > file->first_modified && lx_is_rotation_name(file->origin, other->path))
+        if (!file->is_retired && other->modified > file->first_modified &&
+            lx_is_rotation_name(file->origin, other->path))
             return file->origin;
     }
     return other->is_match ? other->path : NULL;
 }
 
 static void adopt(survey *self, lx_followed *file, const candidate *copy) {
-    move(self, file, copy->path);
+    set_path(self, &file->path, copy->path);
     file->identity = copy->identity;
     file->born = copy->born;
     file->print = (lx_fingerprint){0};
@@ -343,7 +366,8 @@ static void forget_lost(lx_follower *self) {
     for (const lx_followed *file = first; file != end; file++) lost_count += lx_followed_is_lost(file);
     for (lx_followed *file = first; file != end; file++) {
         bool is_lost = lx_followed_is_lost(file);
-        if (is_lost && self->has_surveyed && file->is_suspect && file->print.length > file->drained_size) {
+        if (is_lost && !file->is_retired && self->has_surveyed && file->is_suspect &&
+            file->print.length > file->drained_size) {
             lx_notify(
                 self->environment,
                 "%s was truncated or removed before it had been read to its end, and no copy lies beside it",
@@ -362,6 +386,7 @@ static void forget_lost(lx_follower *self) {
 
 lx_status lx_follower_survey(lx_follower *self, lx_error *error) {
     survey found = {.follower = self, .error = error};
+    self->survey_due = INT64_MAX;
     found.candidates.arena = found.identities.keys.arena = found.folders.keys.arena = &found.arena;
     for (size_t index = 0; index < self->pattern_count; index++) list_matches(&found, self->patterns[index]);
     for (lx_followed *file = lx_followed_first(self); found.status == LX_OK && file != lx_followed_end(self);

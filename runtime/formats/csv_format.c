@@ -15,6 +15,10 @@ typedef struct table_layout {
     lx_dictionary names;
     bool *is_unnamed; /* by column; its empty cells make no field */
     uint32_t width;   /* up to the last column that has a name */
+    /* The first event starts with a digit, as a time or a number does. Then the two rows that spreadsheets
+     * add can be told from events: `units`, which is empty if there is none, and totals. */
+    bool starts_with_digit;
+    lx_text units;
 } table_layout;
 
 static size_t count_filled(const lx_csv_record *record) {
@@ -102,13 +106,45 @@ static lx_status check_header(const lx_csv_record *header, lx_error *error) {
                    "the header row is not valid UTF-8; name the encoding with --encoding");
 }
 
-/* The length of Excel's "sep=;" line, if the text starts with one. */
-static size_t take_separator_line(table_layout *layout, lx_text text) {
-    lx_text line = lx_line_at(text, 0), hint = lx_without_line_end(line);
-    if (hint.length != strlen("sep=;") || !lx_text_starts_with(hint, LX_LITERAL("sep="))) return 0;
-    layout->dialect = lx_csv_dialect_of(hint.bytes[hint.length - 1], false);
-    layout->detects_separator = false;
-    return line.length;
+static bool starts_with_digit(const lx_csv_record *row) {
+    return row->count > 0 && row->cells[0].length > 0 && lx_is_digit(row->cells[0].bytes[0]);
+}
+
+/* It has no first cell and no digit, and something else. */
+static bool may_be_units(const lx_csv_record *row) {
+    for (size_t index = 0; index < row->text.length; index++) {
+        if (lx_is_digit(row->text.bytes[index])) return false;
+    }
+    return row->count > 1 && row->cells[0].length == 0;
+}
+
+/* Whether each of its units stands over a number. */
+static bool are_units_of(const lx_csv_record *units, const lx_csv_record *row) {
+    for (size_t index = 0; index < LX_MIN(units->count, row->count); index++) {
+        lx_text cell = row->cells[index];
+        if (units->cells[index].length > 0 && (cell.length == 0 || !lx_is_digit(cell.bytes[cell.length - 1])))
+            return false;
+    }
+    return starts_with_digit(row);
+}
+
+/* Goes by the first row alone unless that may be units, so that a file and a trickle read alike. LX_FAILED
+ * asks for more. */
+static lx_status examine_first_rows(lx_format *format, lx_csv_reader reader, bool is_all) {
+    table_layout *layout = format->state;
+    lx_csv_record first = {0}, second = {0};
+    if (!is_all) {
+        lx_text rest = lx_text_from(reader.text, reader.offset);
+        rest.length = lx_csv_complete_length(rest, reader.dialect, reader.simd);
+        reader = lx_csv_reader_of(rest, reader.dialect, reader.arena, reader.simd);
+    }
+    if (lx_csv_read_header(&reader, &first) != LX_OK) return LX_OUT_OF_MEMORY;
+    if (may_be_units(&first) && lx_csv_read_header(&reader, &second) != LX_OK) return LX_OUT_OF_MEMORY;
+    if (!is_all && (first.count == 0 || (may_be_units(&first) && second.count == 0))) return LX_FAILED;
+    bool has_units = are_units_of(&first, &second);
+    layout->starts_with_digit = has_units || starts_with_digit(&first);
+    if (has_units) layout->units = (lx_text){lx_arena_copy(&format->arena, first.text), first.text.length};
+    return has_units && layout->units.bytes == NULL ? LX_OUT_OF_MEMORY : LX_OK;
 }
 
 static bool read_header(lx_format *format, lx_text text, bool is_all, lx_arena *arena, lx_status *status,
@@ -116,12 +152,15 @@ static bool read_header(lx_format *format, lx_text text, bool is_all, lx_arena *
     table_layout *layout = format->state;
     lx_csv_reader reader;
     lx_csv_record header = {0};
-    size_t skipped = take_separator_line(layout, text);
+    size_t skipped = lx_csv_read_separator_line(text, &layout->dialect);
+    layout->detects_separator &= skipped == 0;
     *status = read_first_row(layout, lx_text_from(text, skipped), arena, &reader, &header);
     if (*status != LX_OK) return true;
     /* Waiting for the next row delays no event, and shows that the header is whole. */
     lx_text rest = lx_text_from(reader.text, reader.offset);
-    if (!is_all && lx_csv_complete_length(rest, reader.dialect, reader.simd) == 0) return false;
+    lx_status examined = examine_first_rows(format, reader, is_all);
+    if (examined == LX_OUT_OF_MEMORY) *status = examined;
+    if (examined != LX_OK) return examined != LX_FAILED;
     if (header.count == 0) return is_all;
     *status = check_header(&header, error);
     if (*status == LX_OK) *status = check_for_title(layout, &header, rest, arena, error);
@@ -158,12 +197,30 @@ LX_COLD static lx_status fail_row(lx_batch *batch, const lx_csv_record *record, 
                          (lx_position){0});
 }
 
+/* Why the row is no event, or NULL. */
+LX_COLD static const char *describe_summary(const table_layout *layout, const lx_csv_record *record) {
+    static const char *const labels[] = {"total", "totals", "grand total", "subtotal", "sum", "合计", "总计"};
+    if (lx_text_equal(record->text, layout->units)) return "this looks like a row of units, not an event";
+    bool is_total = false;
+    for (size_t index = 0; index < LX_COUNT(labels); index++)
+        is_total |= lx_text_is_ignoring_case(record->cells[0], labels[index]);
+    for (size_t index = 1; is_total && index < LX_MIN(record->count, record->capacity); index++) {
+        lx_text cell = record->cells[index];
+        is_total = cell.length == 0 || lx_is_digit(cell.bytes[cell.length - 1]);
+    }
+    return is_total ? "this looks like a row of totals, not an event" : NULL;
+}
+
 static lx_status add_row(const table_layout *layout, const lx_name *names, const lx_csv_record *record,
                          uint64_t place, lx_batch *batch) {
     if (LX_UNLIKELY(record->is_unclosed || record->has_surplus_text || record->count < layout->width)) {
         return lx_trim(record->text).length == 0 ? LX_OK : fail_row(batch, record, place);
     }
     uint32_t row = lx_batch_add_source(batch, record->text, place);
+    if (layout->starts_with_digit && LX_UNLIKELY(!starts_with_digit(record))) {
+        const char *reason = describe_summary(layout, record);
+        if (reason != NULL) return lx_batch_fail(batch, row, reason, (lx_position){0});
+    }
     uint32_t count = (uint32_t)LX_MIN(record->count, record->capacity);
     if (lx_reader_reserve(batch, row, count) != LX_OK) return LX_OUT_OF_MEMORY;
     for (uint32_t column = 0; column < count; column++) {

@@ -16,7 +16,9 @@ lx_status lx_format_choose(const lx_endpoint *endpoint, lx_text path, lx_format_
         if (endpoint->multiline != NULL) *name = LX_PLAIN_TEXT;
         return LX_OK;
     }
-    for (*name = LX_NDJSON; *name < LX_COUNT(names); ++*name) {
+    *name = LX_NDJSON;
+    if (lx_text_is_ignoring_case(lx_text_of(endpoint->format), "json")) return LX_OK;
+    for (; *name < LX_COUNT(names); ++*name) {
         if (lx_text_is_ignoring_case(lx_text_of(endpoint->format), names[*name])) return LX_OK;
     }
     return lx_fail(error, LX_INVALID, "unknown format \"%s\"; the formats are ndjson, text, csv and tsv",

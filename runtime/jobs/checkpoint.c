@@ -122,3 +122,18 @@ uint64_t lx_progress_delivered(const lx_progress *progress, const char *target) 
     }
     return 0;
 }
+
+void lx_file_mark_pack(lx_buffer *marks, lx_file_mark mark) {
+    lx_pack_text(marks, lx_text_of(mark.path));
+    lx_pack_number(marks, mark.inode);
+    lx_pack_number(marks, mark.length);
+    lx_pack_number(marks, mark.tail_hash);
+}
+
+lx_file_mark lx_file_mark_unpack(lx_unpacker *marks) {
+    lx_file_mark mark = {.path = lx_unpack_text(marks).bytes};
+    mark.inode = lx_unpack_number(marks);
+    mark.length = lx_unpack_number(marks);
+    mark.tail_hash = lx_unpack_number(marks);
+    return mark;
+}

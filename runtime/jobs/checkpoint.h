@@ -16,13 +16,22 @@ typedef struct lx_terms {
 
 typedef enum lx_ending { LX_NOT_ENDED, LX_ENDED_EARLY, LX_ENDED_FOR_GOOD } lx_ending;
 
+/* A file target after one commit. The hash is lx_hash_before's, at that length. */
+typedef struct lx_file_mark {
+    const char *path;
+    uint64_t inode, length, tail_hash;
+} lx_file_mark;
+
+void lx_file_mark_pack(lx_buffer *marks, lx_file_mark mark);
+lx_file_mark lx_file_mark_unpack(lx_unpacker *marks);
+
 /* A job after one commit. */
 typedef struct lx_progress {
     uint64_t sequence; /* counts commits */
     uint64_t ending;   /* lx_ending */
     lx_counts counts;
     lx_text position; /* the source's */
-    lx_text files;    /* packed: the path, inode, length and hash of the last bytes of each */
+    lx_text files;    /* packed: an lx_file_mark for each */
     lx_text targets;  /* packed: the name of each, and the events delivered to it */
 } lx_progress;
 

@@ -87,12 +87,17 @@ bool lx_job_is_locked(const lx_job *job);
 /* Frees what lx_jobs_prepare made, and unlocks. */
 void lx_job_release(lx_job *job);
 
-/* Beside a checkpoint, a note says why the part has failed or what it waits for. */
+enum { LX_JOB_STATE_COUNT = 7 };
+extern const char *const lx_job_state_names[LX_JOB_STATE_COUNT];
+
+/* Beside a checkpoint, a note says why the part has failed or what it waits for, and how the refreshes of
+ * its latest run have gone. */
 typedef struct lx_note {
-    const char *state, *target, *detail;
+    const char *state, *target, *detail; /* all NULL if it has neither failed nor stalled */
+    lx_refresh_counts refreshes;
 } lx_note;
 
-/* Both do what they can. A NULL `state` is no note. */
+/* Both do what they can. A zeroed note is none. */
 void lx_note_write(const char *folder, lx_note note);
 lx_note lx_note_read(const char *folder, lx_arena *arena);
 

@@ -62,24 +62,28 @@ lx_status lx_ledger_save(lx_ledger *ledger, lx_error *error) {
     return lx_checkpoint_write(ledger->folder, &ledger->bytes, &ledger->checkpoint, error);
 }
 
-static lx_status list_files(lx_ledger *ledger, lx_text *list, lx_error *error) {
-    lx_buffer *packed = &ledger->file_list;
-    packed->length = 0;
-    for (size_t index = 0; index < LX_ITEM_COUNT(ledger->files, kept_file); index++) {
-        kept_file file = LX_ITEMS(ledger->files, kept_file)[index];
-        struct stat facts;
-        uint64_t tail_hash = 0;
-        if (fstat(file.descriptor, &facts) != 0 ||
-            !lx_hash_before(file.descriptor, (uint64_t)facts.st_size, &tail_hash)) {
-            return lx_fail_errno(error, "cannot examine %s", file.path);
-        }
-        lx_pack_text(packed, lx_text_of(file.path));
-        lx_pack_number(packed, facts.st_ino);
-        lx_pack_number(packed, (uint64_t)facts.st_size);
-        lx_pack_number(packed, tail_hash);
+static lx_status mark_file(kept_file file, lx_buffer *marks, lx_error *error) {
+    struct stat facts;
+    uint64_t tail_hash = 0;
+    if (fstat(file.descriptor, &facts) != 0 ||
+        !lx_hash_before(file.descriptor, (uint64_t)facts.st_size, &tail_hash)) {
+        return lx_fail_errno(error, "cannot examine %s", file.path);
     }
-    *list = lx_buffer_text(packed);
-    return lx_buffer_status(packed);
+    /* Committing would count as delivered what nobody can read. */
+    if (file.needs_sync && facts.st_nlink == 0)
+        return lx_fail(error, LX_IO_ERROR, "%s was removed while events were being written to it", file.path);
+    lx_file_mark_pack(marks, (lx_file_mark){file.path, facts.st_ino, (uint64_t)facts.st_size, tail_hash});
+    return lx_buffer_status(marks);
+}
+
+static lx_status list_files(lx_ledger *ledger, lx_text *list, lx_error *error) {
+    lx_status status = LX_OK;
+    ledger->file_list.length = 0;
+    for (size_t index = 0; status == LX_OK && index < LX_ITEM_COUNT(ledger->files, kept_file); index++) {
+        status = mark_file(LX_ITEMS(ledger->files, kept_file)[index], &ledger->file_list, error);
+    }
+    *list = lx_buffer_text(&ledger->file_list);
+    return status;
 }
 
 static lx_status list_targets(lx_ledger *ledger, lx_text *list) {
@@ -113,18 +117,34 @@ static bool take_over(const lx_ledger *ledger, kept_file file, bool holds_lines)
     return fdatasync(file.descriptor) == 0 && lx_sync_parent(file.path);
 }
 
+/* The other files may hold bytes that are not committed, so their marks stay as they are. */
+static lx_status save_start(lx_ledger *ledger, kept_file file, lx_error *error) {
+    lx_buffer *marks = &ledger->file_list;
+    marks->length = 0;
+    for (lx_unpacker saved = {.rest = ledger->checkpoint.settled.files}; lx_can_unpack(&saved);) {
+        lx_file_mark mark = lx_file_mark_unpack(&saved);
+        if (strcmp(mark.path, file.path) != 0) lx_file_mark_pack(marks, mark);
+    }
+    lx_status status = mark_file(file, marks, error);
+    if (status != LX_OK) return status;
+    ledger->checkpoint.settled.files = lx_buffer_text(marks);
+    return lx_ledger_save(ledger, error);
+}
+
 static lx_status enlist_file(lx_ledger *ledger, lx_outlet *outlet, lx_error *error) {
-    kept_file *file = (void *)lx_buffer_reserve(&ledger->files, sizeof *file);
-    if (file == NULL) return LX_OUT_OF_MEMORY;
-    *file = (kept_file){.outlet = outlet, .path = outlet->endpoint.uri};
+    kept_file fresh = {.outlet = outlet, .path = outlet->endpoint.uri, .descriptor = -1};
+    if (!outlet->is_kept) lx_buffer_add(&ledger->files, &fresh, sizeof fresh);
+    if (ledger->files.failed) return LX_OUT_OF_MEMORY;
     outlet->is_kept = true;
-    ledger->files.length += sizeof *file;
+    kept_file *file = LX_ITEMS(ledger->files, kept_file);
+    while (file->outlet != outlet) file++;
+    lx_close_file(&file->descriptor);
+    *file = fresh;
     lx_status status = lx_target_file_open(file->path, &file->descriptor, error);
     if (status != LX_OK) return status;
     if (!take_over(ledger, *file, outlet->sink->takes_ndjson))
         return lx_fail_errno(error, "cannot write %s", file->path);
-    status = list_files(ledger, &ledger->checkpoint.settled.files, error);
-    return status == LX_OK ? lx_ledger_save(ledger, error) : status;
+    return save_start(ledger, *file, error);
 }
 
 static lx_status enlist_store(lx_ledger *ledger, lx_outlet *outlet, lx_store *store, lx_error *error) {

@@ -58,10 +58,6 @@ lx_status lx_ledger_keep(lx_ledger *ledger, lx_targets *targets);
 void lx_ledger_free(lx_ledger *ledger);
 
 /* For ledger.c and recovery.c. */
-typedef struct lx_file_mark {
-    const char *path;
-    uint64_t inode, length, tail_hash;
-} lx_file_mark;
 
 /* The extended attribute in which a file target names the last job that wrote to it. */
 #define LX_WRITER_ATTRIBUTE "user.lx.writer"

@@ -18,7 +18,8 @@ typedef struct lx_part_run {
     /* For noticing a stall. */
     uint64_t call_count;
     int64_t call_seen_at;
-    lx_error stall; /* as last noted */
+    lx_error stall;              /* as last noted */
+    lx_refresh_counts refreshes; /* likewise */
 } lx_part_run;
 
 /* Locks and recovers the job, and sets up its instance and the pipelines of its parts. */

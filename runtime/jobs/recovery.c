@@ -89,11 +89,7 @@ lx_status lx_ledger_recover(lx_ledger *ledger, lx_error *error) {
     if (checkpoint->settled.ending != LX_NOT_ENDED) return LX_OK;
     lx_status status = visit_stores(ledger, true, &(size_t){0}, error);
     for (lx_unpacker files = {.rest = checkpoint->settled.files}; status == LX_OK && lx_can_unpack(&files);) {
-        lx_file_mark mark = {.path = lx_unpack_text(&files).bytes};
-        mark.inode = lx_unpack_number(&files);
-        mark.length = lx_unpack_number(&files);
-        mark.tail_hash = lx_unpack_number(&files);
-        status = cut_back(ledger, mark, error);
+        status = cut_back(ledger, lx_file_mark_unpack(&files), error);
     }
     if (status != LX_OK) return status;
     checkpoint->appends.length = checkpoint->settled.files.length = 0;

@@ -36,6 +36,11 @@ static const char *find_stall(lx_part_run *part, lx_error *cause) {
     return lx_trouble_get(&part->pipeline->sources[0]->trouble, cause) ? "" : NULL;
 }
 
+static void write_note(lx_part_run *part, const char *state, const char *target, const char *detail) {
+    part->refreshes = lx_instance_refreshes(part->job->instance);
+    lx_note_write(part->plan.folder, (lx_note){state, target, detail, part->refreshes});
+}
+
 void lx_part_watch(void *self, const lx_counts *counts) {
     (void)counts;
     lx_part_run *part = self;
@@ -46,10 +51,15 @@ void lx_part_watch(void *self, const lx_counts *counts) {
         lx_error_add_context(&cause, "waiting for the %s%s", target[0] == '\0' ? "source" : "target ",
                              target);
     lx_jobs_hide_secrets(job->jobs, &cause);
-    if (strcmp(cause.message, part->stall.message) == 0) return;
-    if (part->stall.message[0] == '\0') lx_notify(&job->environment, "job %s: %s", job->name, cause.message);
+    lx_refresh_counts refreshes = lx_instance_refreshes(job->instance);
+    if (strcmp(cause.message, part->stall.message) == 0 &&
+        memcmp(&refreshes, &part->refreshes, sizeof refreshes) == 0) {
+        return;
+    }
+    if (target != NULL && part->stall.message[0] == '\0')
+        lx_notify(&job->environment, "job %s: %s", job->name, cause.message);
     part->stall = cause;
-    lx_note_write(part->plan.folder, (lx_note){target == NULL ? NULL : "stalled", target, cause.message});
+    write_note(part, target == NULL ? NULL : "stalled", target, cause.message);
 }
 
 static lx_status run_and_close(lx_part_run *part) {
@@ -68,7 +78,7 @@ static void record_failure(lx_part_run *part) {
     if (lx_ledger_load(&part->ledger, &later) == LX_OK) lx_ledger_recover(&part->ledger, &later);
     if (part->status == LX_OUT_OF_MEMORY) lx_error_set(&part->error, "out of memory");
     lx_jobs_hide_secrets(job->jobs, &part->error);
-    lx_note_write(part->plan.folder, (lx_note){"failed", "", part->error.message});
+    write_note(part, "failed", "", part->error.message);
     lx_error_add_context(&part->error, "job %s has stopped", job->name);
     if (job->jobs->count > 1 || job->split > 1) lx_notify(&job->environment, "%s", part->error.message);
 }
@@ -91,7 +101,7 @@ static void *run_part(void *self) {
     if (part->status > LX_FAILED) {
         record_failure(part);
     } else {
-        lx_note_write(part->plan.folder, (lx_note){0});
+        write_note(part, NULL, NULL, NULL);
     }
     let_go(part->job);
     return NULL;
@@ -126,7 +136,7 @@ lx_status lx_jobs_prepare(lx_jobs *jobs, lx_error *error) {
 }
 
 static lx_status open_part(lx_part_run *part, lx_error *error) {
-    lx_note_write(part->plan.folder, (lx_note){0});
+    write_note(part, NULL, NULL, NULL);
     return lx_ledger_save(&part->ledger, error);
 }
 

@@ -37,14 +37,17 @@ bool lx_job_is_locked(const lx_job *job) {
 void lx_note_write(const char *folder, lx_note note) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/note", folder);
-    if (note.state == NULL) {
+    if (note.state == NULL && note.refreshes.adopted == 0 && note.refreshes.failed == 0) {
         unlink(path);
         return;
     }
     lx_buffer bytes = {0};
-    lx_pack_text(&bytes, lx_text_of(note.state));
-    lx_pack_text(&bytes, lx_text_of(note.target));
-    lx_pack_text(&bytes, lx_text_of(note.detail));
+    const char *texts[] = {note.state, note.target, note.detail};
+    for (size_t index = 0; index < LX_COUNT(texts); index++)
+        lx_pack_text(&bytes, lx_text_of(note.state == NULL ? "" : texts[index]));
+    lx_pack_number(&bytes, note.refreshes.adopted);
+    lx_pack_number(&bytes, note.refreshes.failed);
+    lx_pack_number(&bytes, note.refreshes.stale);
     if (!bytes.failed) lx_replace_file(path, lx_buffer_text(&bytes), &(lx_error){0});
     lx_buffer_free(&bytes);
 }
@@ -57,6 +60,10 @@ lx_note lx_note_read(const char *folder, lx_arena *arena) {
     lx_note note = {.state = lx_unpack_text(&from).bytes};
     note.target = lx_unpack_text(&from).bytes;
     note.detail = lx_unpack_text(&from).bytes;
+    if (note.state[0] == '\0') note = (lx_note){0};
+    note.refreshes.adopted = lx_unpack_number(&from);
+    note.refreshes.failed = lx_unpack_number(&from);
+    note.refreshes.stale = lx_unpack_number(&from);
     return from.failed ? (lx_note){0} : note;
 }
 

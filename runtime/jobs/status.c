@@ -1,6 +1,4 @@
 /* The status of jobs, from what is stored, so that any process can tell it. */
-#include <inttypes.h>
-#include <stddef.h>
 #include <sys/stat.h>
 
 #include "grammar/base/error.h"
@@ -9,8 +7,8 @@
 
 /* A job is in the last of these that any of its parts is in. */
 typedef enum job_state { FINISHED, NEW, STOPPED, INTERRUPTED, RUNNING, STALLED, FAILED } job_state;
-static const char *const state_names[] = {"finished", "new",     "stopped", "interrupted",
-                                          "running",  "stalled", "failed"};
+const char *const lx_job_state_names[LX_JOB_STATE_COUNT] = {"finished", "new",     "stopped", "interrupted",
+                                                            "running",  "stalled", "failed"};
 
 typedef struct survey {
     const lx_job *job;
@@ -74,7 +72,12 @@ static lx_status survey_part(survey *self, unsigned part) {
     lx_status loaded = lx_ledger_load(&ledger, &error);
     lx_note note = lx_note_read(folder, &self->arena);
     if (loaded > LX_FAILED)
-        note = (lx_note){"failed", "", lx_arena_print(&self->arena, "%s", lx_error_text(&error, loaded))};
+        note = (lx_note){"failed", "", lx_arena_print(&self->arena, "%s", lx_error_text(&error, loaded)),
+                         note.refreshes};
+    /* The parts share their resources, so the one that has run longest knows most. */
+    lx_refresh_counts *refreshes = &self->status.refreshes;
+    if (note.refreshes.adopted + note.refreshes.failed >= refreshes->adopted + refreshes->failed)
+        *refreshes = note.refreshes;
     lx_progress progress = loaded == LX_OK ? ledger.checkpoint.settled : (lx_progress){0};
     job_state state = state_of(self, loaded, (lx_ending)progress.ending, note);
     if (state > self->state && state >= STALLED && note.detail != NULL) {
@@ -116,84 +119,10 @@ lx_status lx_jobs_status(const lx_jobs *jobs, void (*visit)(void *self, const lx
         if (each.targets == NULL || each.failure_files == NULL) status = LX_OUT_OF_MEMORY;
         for (unsigned part = 0; status == LX_OK && part < job->split; part++)
             status = survey_part(&each, part);
-        each.status.state = state_names[each.state];
+        each.status.state = lx_job_state_names[each.state];
         each.status.progress = LX_MIN(each.status.progress, 1.0);
         if (status == LX_OK) visit(self, &each.status);
         lx_arena_free(&each.arena);
     }
-    return status;
-}
-
-/* Prometheus wants all the samples of one metric together. */
-enum { STATE, PROGRESS, LAG, EVENTS, BYTES, TARGET_EVENTS, TARGET_STALLED, METRIC_COUNT };
-
-static const struct {
-    const char *name, *type, *help;
-} metrics[METRIC_COUNT] = {
-    {"lx_job_state", "gauge", "1 for the state that the job is in."},
-    {"lx_job_progress_ratio", "gauge", "The share of its source that the job has committed."},
-    {"lx_job_lag_seconds", "gauge", "How long the oldest unread event has waited."},
-    {"lx_job_events_total", "counter", "Committed events, by what became of them."},
-    {"lx_job_read_bytes_total", "counter", "Committed bytes of input."},
-    {"lx_job_target_events_total", "counter", "Events delivered to a declared target."},
-    {"lx_job_target_stalled", "gauge", "1 while the job waits for the target."},
-};
-
-/* `label` may be NULL. */
-static void add_sample(lx_buffer *families, int metric, const lx_job_status *job, const char *label,
-                       const char *value, double number) {
-    lx_buffer *text = &families[metric];
-    lx_buffer_print(text, "%s{name=\"%s\"", metrics[metric].name, job->name);
-    if (label != NULL) {
-        lx_buffer_print(text, ",%s=\"", label);
-        for (; *value != '\0'; value++) {
-            if (strchr("\\\"\n", *value) != NULL) lx_buffer_add_byte(text, '\\');
-            lx_buffer_add(text, *value == '\n' ? "n" : value, 1);
-        }
-        lx_buffer_add_byte(text, '"');
-    }
-    /* printf would put the locale's separator in a fraction. */
-    uint64_t whole = (uint64_t)number;
-    unsigned thousandths = (unsigned)((number - (double)whole) * 1000);
-    lx_buffer_print(text, "} %" PRIu64, whole);
-    if (thousandths > 0) lx_buffer_print(text, ".%03u", thousandths);
-    lx_buffer_add_byte(text, '\n');
-}
-
-static void add_samples(void *self, const lx_job_status *job) {
-    for (size_t state = 0; state < LX_COUNT(state_names); state++) {
-        add_sample(self, STATE, job, "state", state_names[state],
-                   strcmp(job->state, state_names[state]) == 0);
-    }
-    if (job->progress >= 0) add_sample(self, PROGRESS, job, NULL, NULL, job->progress);
-    if (job->lag >= 0) add_sample(self, LAG, job, NULL, NULL, job->lag);
-    const lx_counts *counts = &job->counts;
-    const lx_target_count outcomes[] = {{"read", counts->read},       {"split", counts->split},
-                                        {"copied", counts->copied},   {"delivered", counts->delivered},
-                                        {"dropped", counts->dropped}, {"failed", counts->failed}};
-    for (size_t index = 0; index < LX_COUNT(outcomes); index++) {
-        add_sample(self, EVENTS, job, "outcome", outcomes[index].name, (double)outcomes[index].delivered);
-    }
-    add_sample(self, BYTES, job, NULL, NULL, (double)counts->bytes);
-    for (const lx_target_count *target = job->targets; target != job->targets + job->target_count; target++) {
-        add_sample(self, TARGET_EVENTS, job, "target", target->name, (double)target->delivered);
-        add_sample(self, TARGET_STALLED, job, "target", target->name,
-                   strcmp(job->stalled_on, target->name) == 0);
-    }
-}
-
-lx_status lx_jobs_metrics(const lx_jobs *jobs, char **text, lx_error *error) {
-    lx_buffer families[METRIC_COUNT] = {0}, all = {0};
-    lx_status status = lx_jobs_status(jobs, add_samples, families, error);
-    for (int metric = 0; metric < METRIC_COUNT; metric++) {
-        const char *name = metrics[metric].name;
-        lx_buffer_print(&all, "# HELP %s %s\n# TYPE %s %s\n%.*s", name, metrics[metric].help, name,
-                        metrics[metric].type, LX_PRINT(lx_buffer_text(&families[metric])));
-        all.failed |= families[metric].failed;
-        lx_buffer_free(&families[metric]);
-    }
-    if (status == LX_OK) status = lx_buffer_status(&all);
-    if (status != LX_OK) lx_buffer_free(&all);
-    *text = all.bytes;
     return status;
 }

@@ -1,13 +1,12 @@
 /* A pipeline's targets: opening them, keeping them off its inputs, and writing to them. */
 #include "runtime/pipeline/targets.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 #include "grammar/base/spelling.h"
 #include "runtime/files/files.h"
+#include "runtime/files/folders.h"
 
 enum { MOST_OPEN_FILES = 256 };
 
@@ -40,7 +39,7 @@ static lx_outlet *find_twin(const lx_targets *targets, const lx_endpoint *endpoi
 /* Gives an outlet that is open already, if the new one would be its twin. */
 static lx_status choose_outlet(lx_targets *targets, lx_outlet *fresh, lx_outlet **outlet, lx_error *error) {
     lx_status status = fresh->endpoint.uri == NULL
-                           ? lx_standard_error_sink_open(&fresh->sink)
+                           ? lx_standard_error_sink_open(environment_of(targets), &fresh->sink)
                            : lx_sink_open(&fresh->endpoint, environment_of(targets), &fresh->sink, error);
     if (status != LX_OK) return status;
     status = check_unread(targets, fresh->sink, error);
@@ -139,9 +138,7 @@ static lx_status warn_of_undeclared(const lx_targets *targets) {
 
 /* Before the outputs are checked, since some may lie in it. */
 static lx_status make_directory(const char *path, lx_error *error) {
-    struct stat facts;
-    if (path == NULL || mkdir(path, 0777) == 0) return LX_OK;
-    if (errno == EEXIST && stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)) return LX_OK;
+    if (path == NULL || lx_make_folders(path)) return LX_OK;
     return lx_fail_errno(error, "cannot make the target directory %s", path);
 }
 
@@ -282,11 +279,23 @@ static lx_status make_room(lx_targets *targets, lx_outlet *outlet, lx_error *err
     return note(oldest, lx_file_sink_rest(oldest->sink, error));
 }
 
+/* A job's file that has been rotated is complete as of the last commit, and a new one takes its place. */
+static lx_status follow_rotation(lx_targets *targets, lx_outlet *outlet, lx_error *error) {
+    if (!outlet->is_kept || outlet->is_written || !lx_file_sink_has_moved(outlet->sink)) return LX_OK;
+    /* Workers that open a target compare it with this one. */
+    pthread_mutex_lock(&targets->lock);
+    lx_status status = note(outlet, lx_file_sink_rest(outlet->sink, error));
+    if (status == LX_OK) status = start(targets, outlet, error);
+    pthread_mutex_unlock(&targets->lock);
+    return status;
+}
+
 lx_status lx_targets_write(lx_targets *targets, lx_outlet *outlet, lx_text encoded, lx_span span,
                            lx_error *error) {
     lx_status status =
         outlet->is_in_directory && !outlet->is_open ? make_room(targets, outlet, error) : LX_OK;
     if (status == LX_OK && !outlet->is_started) status = start(targets, outlet, error);
+    if (status == LX_OK) status = follow_rotation(targets, outlet, error);
     if (status != LX_OK) return status;
     targets->uncommitted_size += encoded.length;
     if (outlet->held != NULL) {

@@ -14,7 +14,7 @@ typedef struct lx_outlet {
     uint32_t first_target; /* the lowest declared one that uses it, or LX_ABSENT */
     bool is_in_directory;  /* a file of the target directory, which is open only now and then */
     bool is_started, is_open, is_written, is_broken; /* the writer's; `is_written` since the last commit */
-    bool is_kept;                                    /* a keeper commits it */
+    bool is_kept;                                    /* a file that a keeper commits */
     lx_buffer *held;                                 /* if the keeper sets this, writes gather here */
     struct lx_outlet *next;
 } lx_outlet;
@@ -28,7 +28,7 @@ typedef struct lx_destination {
 /* What makes a pipeline a job: it keeps the source's position in step with the targets. The writer calls it.
  */
 typedef struct lx_keeper {
-    /* The outlet has started, and nothing has been written to it. */
+    /* The outlet has started, or started again on a new file, and nothing has been written to it. */
     lx_status (*enlist)(struct lx_keeper *keeper, lx_outlet *outlet, lx_error *error);
     /* Between chunks, once all outlets but the kept ones have committed. `counts` are this run's. If
      * `may_lag`, it may return before it is done, and give any error at its next call. */

@@ -83,8 +83,8 @@ static lx_status open_located(lx_store *store, const location *where, lx_error *
     if (store->path.failed || store->uri.failed) return LX_OUT_OF_MEMORY;
     store->folder = lx_open_folder(AT_FDCWD, store->path.bytes);
     if (store->folder < 0 && errno == ENOENT) {
-        return lx_fail(error, LX_FAILED, "%s does not exist (there is no %s); `lx store create` makes it",
-                       store->uri.bytes, store->path.bytes);
+        return lx_fail(error, LX_FAILED, "%s does not exist (there is no %s); `lx store create %s` makes it",
+                       store->uri.bytes, store->path.bytes, store->uri.bytes);
     }
     struct stat facts;
     if (store->folder < 0 || fstat(store->folder, &facts) != 0)

@@ -86,11 +86,18 @@ class Usage(CommandTest):
 
     def test_parameters_come_from_a_file_and_then_from_flags(self):
         rule = 'e_set("a", res_local("A"), "b", res_local("B"))'
-        for content in ("\ufeff# keys\r\nA = x=1\r\n\r\nexport B='2'\r\n", '{\n "A": "x=1",\n "B": 2\n}\n'):
+        for content in (
+            "\ufeff# keys\r\nA = x=1\r\n\r\nexport B='2'\r\n",
+            "A=x=1  # checked\rB='2' # it's new\r",
+            '{\n "A": "x=1",\n "B": 2\n}\n',
+        ):
             self.write("params", content)
             for flags, expected in (((), "2"), (("--param", "B="), "")):
                 done = self.lx("run", "-e", rule, "--params", "params", *flags, stdin=b"{}")
                 self.assertEqual(events_of(done.stdout), [{"a": "x=1", "b": expected}])
+        self.write("params", "A=#a#b\nB='a #b'\n")
+        done = self.lx("run", "-e", rule, "--params", "params", stdin=b"{}")
+        self.assertEqual(events_of(done.stdout), [{"a": "#a#b", "b": "a #b"}])
         self.write("params", "A=1\nhunter2\n")
         message = self.lx("run", "-e", rule, "--params", "params", status=2).stderr
         self.assertEqual(message, b"lx: error: params:2: expected KEY=VALUE\n")

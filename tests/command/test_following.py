@@ -116,6 +116,48 @@ class FollowingTest(JobTest):
         self.run_jobs()
         self.assertEqual(self.numbers("out"), [1, 1, 1, 1, 2, 3])
 
+    def test_a_rotated_name_with_the_same_first_line_is_another_file(self):
+        self.follow("a.log*", follow=False)
+        self.write("a.log", numbered([1, 2]))
+        self.run_jobs()
+        self.write("a.log.1", numbered([1]))
+        self.write("a.log.2.gz", gzip.compress(numbered([1, 2, 3])))
+        self.run_jobs()
+        self.assertEqual(sorted(self.numbers("out")), [1, 1, 1, 2, 2, 3])
+
+    def test_a_file_between_two_rotations_may_start_like_the_one_before(self):
+        self.follow("a.log", follow=False)
+        self.write("a.log", numbered([1, 2]))
+        os.utime(self.folder / "a.log", (1, 1))
+        self.run_jobs()
+        self.rename("a.log", "a.log.2")
+        self.write("a.log.1", numbered([1]))
+        self.write("a.log", numbered([1, 3]))
+        self.run_jobs()
+        self.assertEqual(sorted(self.numbers("out")), [1, 1, 1, 2, 3])
+
+    def test_a_path_taken_out_of_the_source_is_not_read_until_it_is_put_back(self):
+        for number, source, expected in ((1, "a", [1]), (2, "b", [1, -1, -2]), (3, "a", [1, -1, -2, 2, 3])):
+            self.append("a", numbered([number]))
+            self.append("b", numbered([-number]))
+            self.follow(source, follow=False)
+            self.run_jobs()
+            self.assertEqual(self.numbers("out"), expected)
+
+    def test_a_folder_moves_together_with_its_pattern(self):
+        (self.folder / "old").mkdir()
+        self.write("old/a.log", numbered([1]))
+        self.follow("old/a.log", follow=False)
+        self.run_jobs()
+        self.rename("old", "new")
+        self.append("new/a.log", numbered([2]))
+        self.follow("new/a.log", follow=False)
+        self.run_jobs()
+        self.append("new/a.log", numbered([3]))
+        self.rename("new/a.log", "new/a.log.1")
+        self.run_jobs()
+        self.assertEqual(self.numbers("out"), [1, 2, 3])
+
     def test_a_compressed_file_is_a_copy_only_of_its_original(self):
         self.follow("a*", follow=False)
         self.write("a.log", numbered([1]))

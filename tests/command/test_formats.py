@@ -133,6 +133,13 @@ class Csv(FormatTest):
         self.assertEqual(events, [{"a": "1", "b": "2"}, {"a": "3", "b": "4"}])
         self.assertEqual(self.failures(), [(3, "1,2,3"), (4, "1"), (5, '1,"2')])
 
+    def test_rows_of_units_and_totals_are_not_events(self):
+        events = self.read("in.csv", "id,host,took\n,,ms\n1,a,5\nTotal,b,2\n,,s\nTotal,,7\n", status=1)
+        self.assertEqual([event["took"] for event in events], ["5", "2", "s"])
+        self.assertEqual(self.failures(), [(2, ",,ms"), (6, "Total,,7")])
+        self.assertEqual(len(self.read("in.csv", "kind,n\nused,1\ntotal,2\n")), 2)
+        self.assertEqual(len(self.read("in.csv", "id,host\n,a\n1,b\n")), 2)
+
     def test_a_header_that_cannot_be_right_is_explained(self):
         for title in ("Orders\n", "Orders,\n\n", "Orders\nof May\n"):
             self.assertIn("title", self.refusal("in.csv", title + "a,b\n1,2\n"))

@@ -3,6 +3,7 @@
 import gzip
 import os
 import shutil
+import struct
 import subprocess
 import urllib.request
 from pathlib import Path
@@ -241,6 +242,23 @@ class LiveTest(JobTest):
         self.stop(process, status=3)
         self.assertEqual(self.numbers("out"), [1])
 
+    def test_refreshes_are_counted(self):
+        self.write("t.csv", "n,name\n1,old\n")
+        self.write("copy.lx", "e_table_map(tab_parse_csv(res_file('t.csv', change_detect_interval=0.1)), 'n', 'name')")
+        self.write("in", numbered([1]))
+        self.define({"source": "in", "targets": {"t": "out"}})
+        process = self.start_jobs()
+        self.wait_for("out", [1])
+        os.remove(self.folder / "t.csv")
+        self.wait_until(lambda: self.status()["refreshes"]["stale"], 1)
+        self.assertEqual(self.status()["state"], "running")
+        self.assertIn(b"out of date", self.lx("job", "status", "jobs.yaml").stdout)
+        self.write("t.csv", "n,name\n1,new\n")
+        self.wait_until(lambda: self.status()["refreshes"]["stale"], 0)
+        self.stop(process)
+        refreshes = self.status()["refreshes"]
+        self.assertEqual((refreshes["adopted"], refreshes["failed"] > 0), (1, True))
+
     def test_a_damaged_checkpoint_stops_the_job(self):
         self.put(IN, numbered([1]))
         self.define(COPY | {"follow": False})
@@ -274,8 +292,8 @@ class LiveTest(JobTest):
 class TargetTest(JobTest):
     def test_files_are_added_to(self):
         self.write("out", '{"n":0}')
-        self.write("copy.lx", "e_coutput('gz')")
-        self.define({"source": "in", "follow": False, "targets": {"out": "out", "gz": "out.gz"}})
+        self.write("copy.lx", "e_coutput('gz')\ne_coutput('zst')")
+        self.define({"source": "in", "follow": False, "targets": {"out": "out", "gz": "out.gz", "zst": "out.zst"}})
         for number in (1, 2):
             self.append("in", numbered([number]))
             self.run_jobs()
@@ -284,6 +302,27 @@ class TargetTest(JobTest):
         self.assertEqual(
             events_of(gzip.decompress((self.folder / "out.gz").read_bytes())), [{"n": 1}, {"n": 2}]
         )
+        self.assertEqual(self.lx("run", "-e", "", "out.zst").stdout, b'{"n": 1}\n{"n": 2}\n')
+
+    def test_a_file_is_rotated_or_removed_while_its_job_runs(self):
+        self.write("copy.lx", "e_coutput('all')")
+        self.define({"source": "in", "targets": {"out": "out", "all": "all"}})
+        process = self.start_jobs()
+        for number in range(3):
+            self.append("in", numbered([number]))
+            self.wait_until(lambda: self.status()["read"], number + 1)
+            self.assertEqual(self.numbers("out"), [number])
+            if number == 0:
+                os.rename(self.folder / "out", self.folder / "out.1")
+            if number == 1:
+                os.remove(self.folder / "out")
+        process.kill()
+        process.wait()
+        for name in ("out", "all"):
+            self.append(name, '{"n":99}\n{"n"')
+        self.define({"source": "in", "follow": False, "targets": {"out": "out", "all": "all"}})
+        self.run_jobs()
+        self.assertEqual([self.numbers(name) for name in ("out.1", "out", "all")], [[0], [2], [0, 1, 2]])
 
     def test_only_its_own_uncommitted_bytes_are_cut_off(self):
         self.define({"source": "in", "targets": {"out": "out"}})
@@ -337,6 +376,12 @@ class TargetTest(JobTest):
             self.assertIn(wanted, line)
             self.assertNotIn("__receive_time__", line)
 
+    def test_replay_does_not_replace_what_was_delivered(self):
+        self.lx("run", "-e", "", "--errors", "bad", "-o", "out", stdin=b'{"n":1}\n{oops\n', status=1)
+        for target in (("-o", "out"), ("--target", "t=out")):
+            self.assertIn(b">>", self.lx("run", "--replay", "-e", "", "bad", *target, status=2).stderr)
+        self.assertEqual(self.numbers("out"), [1])
+
     def test_replay_keeps_what_it_cannot_use(self):
         self.lx("run", "-e", "", "--errors", "bad", stdin=b'{"a":1}\n{oops\n\xff\n', status=1)
         self.lx("run", "--replay", "-e", "", "bad", "--errors", "again", status=1)
@@ -346,6 +391,20 @@ class TargetTest(JobTest):
 
 
 class StoredStateTest(JobTest):
+    def test_format_1_of_a_place_in_a_file(self):
+        """It holds an inode and whole paths, so a stored copy could not be resumed."""
+        path = self.write("in", numbered(range(300)))
+        self.define({"source": "in", "follow": False, "targets": {"t": "out"}})
+        self.run_jobs()
+        texts = [b"files 1", bytes(path.resolve()), bytes(path.resolve())]
+        start = b"".join(struct.pack("<Q", len(text)) + text + b"\0" for text in texts)
+        rest = (self.folder / "data/jobs/a/1/checkpoint").read_bytes().split(start)[1]
+        inode, _born, *numbers = struct.unpack_from("<9Q", rest)
+        facts = path.stat()
+        hashes = [18314718012444732872, 17746293742505069789]
+        size = facts.st_size
+        self.assertEqual([inode, *numbers], [facts.st_ino, size, *hashes, facts.st_mtime_ns, size, 300, size])
+
     def test_format_1_is_resumed(self):
         """A job that was killed between its appends to two Logstores."""
         shutil.copytree(Path(__file__).parent / "fixtures/job-format-1", self.folder, dirs_exist_ok=True)

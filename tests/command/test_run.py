@@ -64,6 +64,24 @@ class FailedEvents(CommandTest):
         self.assertLess(len(done.stderr.splitlines()), 8)
         self.assertRegex(done.stderr.decode(), r"50000  like ")
 
+    def test_a_terminal_shows_a_few_and_a_private_file_keeps_all(self):
+        for count, shown in ((10, 10), (50_000, 10)):
+            self.write("in", "".join(f"bad {number}\n" for number in range(count)))
+            ours, theirs = os.openpty()
+            self.addCleanup(os.close, ours)
+            process = self.start("run", "-e", "", "in", stderr=theirs, env={"TMPDIR": str(self.folder)})
+            os.close(theirs)
+            screen = b""
+            while b"  like " not in screen:
+                screen += os.read(ours, 4096)
+            self.assertEqual(process.wait(), 1)
+            self.assertEqual(screen.count(b'"original"'), shown)
+            self.assertEqual(len(list(self.folder.glob("lx-failed-*"))), count > shown)
+        (kept,) = self.folder.glob("lx-failed-*")
+        self.assertIn(f"kept in {kept}".encode(), screen)
+        self.assertEqual(kept.stat().st_mode & 0o77, 0)
+        self.assertEqual([each["line"] for each in self.events_in(kept)], list(range(1, 50_001)))
+
     def test_an_oversized_line_fails_alone_and_whole(self):
         fits = b'{"a":"' + b"x" * (LIMIT - 8) + b'"}'
         for long in (fits + b" ", fits + bytes(range(11, 256)) * 9000):

@@ -187,16 +187,27 @@ class StoreTest(CommandTest):
         self.store("delete", STORE)
         self.assertEqual(self.store("list", "web").stdout, b"")
 
+    def test_other_ways_to_type_a_command(self):
+        typed = super().lx
+        typed("--data-dir", "data", "store", "create", "a/b")
+        typed("store", "--data-dir=data", "put", "--format", "json", "a/b", stdin=b"{}")
+        self.assertEqual(typed("--data-dir=data", "query", "--count", "--", "a/b", "").stdout, b"1\n")
+        for name in ("a", "store://a", "store://a/b"):
+            listed = self.lx("store", "list", name, "--json").stdout
+            self.assertEqual([each["events"] for each in events_of(listed)], [1])
+
     def test_wrong_calls_say_why(self):
         for words, arguments in {
             "exists already": ("store", "create", STORE),
             "project's name": ("store", "create", "../x"),
             "Logstore's name": ("store", "delete", "web/.."),
             "PROJECT/LOGSTORE": ("store", "create", "web"),
-            "lx store create": ("store", "put", "web/absent"),
+            "lx store create store://web/absent": ("store", "put", "web/absent"),
             "does not exist": ("query", "web/absent"),
             "30d": ("store", "retention", STORE, "0"),
             "--from": ("query", STORE, "--from", "soon"),
+            "two ways; write a date": ("query", STORE, "--from", "01/02/2024"),
+            "two ways": ("query", STORE, "--to", "20240201"),
             "no shard 4": ("run", "-e", "", STORE + "?shard=4"),
             "form": ("run", "-e", "", STORE + "?form=1"),
             "cannot be an output": ("run", "-e", "", STORE, "-o", STORE),

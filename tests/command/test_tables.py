@@ -25,6 +25,7 @@ class TableFiles(CommandTest):
             "clean": exported(ROWS),
             "mark and CRLF": "\ufeff" + exported(ROWS, lineterminator="\r\n"),
             "all quoted": "\ufeff" + exported(ROWS, quoting=csv.QUOTE_ALL, delimiter=";"),
+            "separator line": "\ufeffsep=:\r\n" + exported(ROWS, delimiter=":"),
             "no last newline": exported(ROWS).rstrip(),
             "empty rows": exported([[], ["", ""], ROWS[0], [], ROWS[1], ["", "", ""], ROWS[2], []]),
             "empty columns": exported([row + ["", ""] for row in ROWS]),

@@ -29,6 +29,10 @@ static void add_row(void *self, const lx_job_status *job) {
     lx_buffer_add(&so_far->rows, &kept, sizeof kept);
     so_far->name_width = LX_MAX(so_far->name_width, (int)strlen(job->name));
     if (job->detail[0] != '\0') lx_buffer_print(&so_far->notes, "%s: %s%c", job->name, job->detail, '\0');
+    if (job->refreshes.stale > 0) {
+        lx_buffer_print(&so_far->notes, "%s: a resource is out of date; failed refreshes: %" PRIu64 "%c",
+                        job->name, job->refreshes.failed, '\0');
+    }
     if (job->failure_file_count == 0) return;
     lx_buffer_print(
         &so_far->notes,
@@ -103,6 +107,9 @@ static void add_object(void *json, const lx_job_status *job) {
         add_string(json, index == 0 ? "" : ",", job->targets[index].name);
         lx_buffer_print(json, ":%" PRIu64, job->targets[index].delivered);
     }
+    lx_buffer_print(json,
+                    "},\"refreshes\":{\"adopted\":%" PRIu64 ",\"failed\":%" PRIu64 ",\"stale\":%" PRIu64,
+                    job->refreshes.adopted, job->refreshes.failed, job->refreshes.stale);
     lx_buffer_add_string(json, "},\"failed_events\":[");
     for (size_t index = 0; index < job->failure_file_count; index++)
         add_string(json, index == 0 ? "" : ",", job->failure_files[index]);

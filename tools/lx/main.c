@@ -91,6 +91,21 @@ static lx_status dispatch(invocation *call, char **words, size_t count) {
     return LX_INVALID;
 }
 
+/* An alias may give --data-dir before the command's name, or between its two words. */
+static void postpone_data_directory(char **words, size_t count) {
+    size_t place = count > 1 && words[0][0] != '-';
+    size_t length = strcmp(words[place], "--data-dir") == 0
+                        ? 2
+                        : lx_text_starts_with(lx_text_of(words[place]), LX_LITERAL("--data-dir="));
+    size_t end = place + length;
+    while (end < count && strcmp(words[end], "--") != 0) end++;
+    for (; length > 0 && end <= count; length--) {
+        char *word = words[place];
+        memmove(words + place, words + place + 1, (end - place - 1) * sizeof *words);
+        words[end - 1] = word;
+    }
+}
+
 static lx_status interpret(invocation *call, char **words, size_t count) {
     if (count == 0) {
         list_commands(stderr, NULL);
@@ -104,6 +119,7 @@ static lx_status interpret(invocation *call, char **words, size_t count) {
     if (strcmp(words[0], "--generate") == 0)
         return generate(count == 2 ? words[1] : "", (command_list){commands, LX_COUNT(commands)},
                         &call->error);
+    postpone_data_directory(words, count);
     if (!is_help(words[0])) return dispatch(call, words, count);
     if (count == 1) {
         list_commands(stdout, NULL);

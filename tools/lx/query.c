@@ -35,6 +35,7 @@ static lx_status read_search(invocation *call, lx_store_search *search) {
     lx_period to;
     uint64_t threads = 0;
     search->query = take_operand(call);
+    if (search->query != NULL && search->query[0] == '\0') search->query = NULL;
     search->limit = UINT64_MAX;
     lx_status status = expect_no_operands(call);
     if (status == LX_OK) status = option_number(call, "limit", 0, INT64_MAX, &search->limit);

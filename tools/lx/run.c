@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "runtime/files/files.h"
+#include "runtime/files/io.h"
 #include "tools/lx/rule.h"
 #include "tools/lx/summary.h"
 #include "tools/lx/terminal.h"
@@ -92,6 +93,18 @@ static lx_status read_inputs(invocation *call, lx_pipeline_options *plan) {
     return option_value(call, "follow") != NULL ? follow_inputs(call, inputs, plan) : LX_OK;
 }
 
+/* Replayed events join those that were delivered at first, which emptying their file would destroy. */
+static lx_status protect_output(invocation *call, const char *uri) {
+    struct stat facts;
+    if (option_value(call, "replay") == NULL || uri == NULL || strcmp(uri, "-") == 0 ||
+        lx_is_inherited(uri) || stat(uri, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size == 0) {
+        return protect_parameters(call, uri);
+    }
+    return lx_fail(&call->error, LX_INVALID,
+                   "%s is not empty, and a replay would replace it; name a new file, or add to it with >>",
+                   uri);
+}
+
 static lx_status read_targets(invocation *call, lx_pipeline_options *plan) {
     lx_target *targets = LX_NEW(&call->arena, lx_target, call->option_count);
     if (targets == NULL) return LX_OUT_OF_MEMORY;
@@ -100,7 +113,7 @@ static lx_status read_targets(invocation *call, lx_pipeline_options *plan) {
     for (size_t cursor = 0; (value = next_option_value(call, "target", &cursor)) != NULL;) {
         lx_pair pair;
         if (split_option(call, "target", value, &pair) != LX_OK) return LX_INVALID;
-        if (protect_parameters(call, pair.value.bytes) != LX_OK) return LX_INVALID;
+        if (protect_output(call, pair.value.bytes) != LX_OK) return LX_INVALID;
         lx_target target = {lx_arena_copy(&call->arena, pair.name),
                             {pair.value.bytes, .format = plan->output.format}};
         if (target.name == NULL) return LX_OUT_OF_MEMORY;
@@ -118,7 +131,7 @@ lx_status read_plan(invocation *call, lx_pipeline_options *plan) {
     uint64_t threads = 0;
     lx_status status = option_number(call, "threads", 1, 1024, &threads);
     plan->threads = (unsigned)threads;
-    if (status == LX_OK) status = protect_parameters(call, output);
+    if (status == LX_OK) status = protect_output(call, output);
     if (status == LX_OK) status = protect_parameters(call, plan->errors.uri);
     if (status == LX_OK) status = read_inputs(call, plan);
     return status == LX_OK ? read_targets(call, plan) : status;

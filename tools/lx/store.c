@@ -137,7 +137,7 @@ static lx_status list_store(void *self, const char *name, lx_error *error) {
     if (status != LX_OK) {
         print_error(lx_error_text(error, status));
         error->message[0] = '\0';
-        list->status = LX_IO_ERROR;
+        list->status = status == LX_FAILED ? LX_INVALID : status;
     } else if (list->as_json) {
         printf("{\"store\":\"%s\",\"shards\":%" PRIu32 ",\"events\":%" PRIu64 ",\"bytes\":%" PRIu64
                ",\"retention\":\"%s\",\"indexed\":%s}\n",
@@ -159,6 +159,15 @@ static lx_status list_project(void *self, const char *project, lx_error *error) 
     return lx_store_list(list->environment, project, list_store, list, error);
 }
 
+/* The name is a project's or a Logstore's. */
+static lx_status list_named(invocation *call, listing *list, lx_text name) {
+    if (lx_text_starts_with(name, LX_LITERAL("store://"))) name = lx_text_from(name, strlen("store://"));
+    list->project = lx_arena_copy(&call->arena, lx_text_cut(&name, '/'));
+    if (list->project == NULL) return LX_OUT_OF_MEMORY;
+    return name.length > 0 ? list_store(list, name.bytes, &call->error)
+                           : list_project(list, list->project, &call->error);
+}
+
 static lx_status list_all(invocation *call) {
     lx_environment environment;
     listing list = {.environment = &environment, .as_json = option_value(call, "json") != NULL};
@@ -166,7 +175,7 @@ static lx_status list_all(invocation *call) {
     lx_status status = expect_no_operands(call);
     if (status == LX_OK) status = read_environment(call, &environment);
     if (status != LX_OK) return status;
-    status = project != NULL ? list_project(&list, project, &call->error)
+    status = project != NULL ? list_named(call, &list, lx_text_of(project))
                              : lx_store_list(&environment, NULL, list_project, &list, &call->error);
     return status == LX_OK ? list.status : as_exit(status);
 }
@@ -178,7 +187,7 @@ static const option list_options[] = {
 
 const command store_list_command = {
     .name = "store list",
-    .operands = "[PROJECT]",
+    .operands = "[PROJECT|STORE]",
     .summary = "List the Logstores, with their sizes and settings.",
     .example = "lx store list web",
     .options = {list_options, data_options},

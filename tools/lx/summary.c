@@ -63,7 +63,12 @@ static void print_failures(const lx_report *report, const char *errors) {
     fputs(left > 0 ? ink(stderr, RED) : "", stderr);
     print_count("failed", left);
     fputs(left > 0 ? ink(stderr, PLAIN) : "", stderr);
-    if (left > 0 && errors != NULL) fprintf(stderr, "  kept in %s", errors);
+    if (errors == NULL) errors = report->failure_file;
+    if (left > 0 && errors != NULL) {
+        /* A URI's query may hold credentials. */
+        size_t length = strstr(errors, "://") == NULL ? strlen(errors) : strcspn(errors, "?");
+        fprintf(stderr, "  kept in %.*s", (int)length, errors);
+    }
     if (left > 0 && errors == NULL) fputs("  listed above; --errors FILE keeps them apart", stderr);
     fputc('\n', stderr);
     for (size_t index = 0; index < LX_MIN(report->failure_count, FAILURES_SHOWN); index++) {

@@ -254,6 +254,16 @@ void lx_csv_detect_separator(lx_text text, lx_csv_dialect *dialect) {
     if (seen != 0) dialect->separator = (lx_csv_symbol){{candidates[__builtin_ctz(seen)]}, 1};
 }
 
+size_t lx_csv_read_separator_line(lx_text text, lx_csv_dialect *dialect) {
+    size_t length = strlen("sep=;");
+    if (text.length <= length || !lx_text_starts_with(text, LX_LITERAL("sep=")) ||
+        is_line_end(text.bytes[length - 1]) || !is_line_end(text.bytes[length])) {
+        return 0;
+    }
+    dialect->separator = (lx_csv_symbol){{text.bytes[length - 1]}, 1};
+    return length + 1 + lx_text_starts_with(lx_text_from(text, length), LX_LITERAL("\r\n"));
+}
+
 /* Whether a quote at `offset`, outside quotes, opens a cell. */
 static inline bool starts_cell(lx_text text, size_t offset, const lx_csv_dialect *dialect) {
     lx_text separator = {dialect->separator.bytes, dialect->separator.length};

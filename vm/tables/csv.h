@@ -29,6 +29,8 @@ lx_status lx_csv_dialect_parse(lx_text separator, lx_text quote, bool skips_spac
 /* Sets the separator to the first of comma, tab, semicolon and pipe that the first line with any text
  * has outside quotes. If it has none, the dialect stays as it is. */
 void lx_csv_detect_separator(lx_text text, lx_csv_dialect *dialect);
+/* If the text starts with Excel's "sep=;" line, sets the separator and gives the line's length; else 0. */
+size_t lx_csv_read_separator_line(lx_text text, lx_csv_dialect *dialect);
 
 typedef struct lx_csv_reader {
     lx_text text;

@@ -200,7 +200,8 @@ lx_status lx_table_parse_csv(lx_text csv, const lx_table_options *options, lx_ar
                              const lx_table **table, lx_error *error) {
     csv = lx_text_without_mark(csv);
     lx_csv_reader reader = lx_csv_reader_of(csv, options->dialect, arena, options->simd);
-    if (options->detects_separator) lx_csv_detect_separator(csv, &reader.dialect);
+    if (options->detects_separator) reader.offset = lx_csv_read_separator_line(csv, &reader.dialect);
+    if (options->detects_separator && reader.offset == 0) lx_csv_detect_separator(csv, &reader.dialect);
     bool is_small = csv.length < SMALL_CSV;
     lx_table_builder builder = {.shape.borrowed = csv};
     if (is_small) builder.layout.arena = builder.copied.arena = arena;
