@@ -136,6 +136,14 @@ class Compiling(CommandTest):
         self.assertIn(b"e_set", listing)
         self.assertEqual(listing, self.lx("disasm", "rule.lx").stdout)
 
+    def test_a_parameter_is_in_neither_the_image_nor_its_listing(self):
+        self.write("rule.lx", 'e_set("a", str_upper(res_local("KEY")))')
+        self.lx("compile", "rule.lx", "-o", "rule.lxb", "--param", "KEY=hunter2")
+        shown = (self.folder / "rule.lxb").read_bytes() + self.lx("disasm", "rule.lxb").stdout
+        self.assertNotIn(b"hunter2", shown.lower())
+        done = self.lx("run", "rule.lxb", "--param", "KEY=other", stdin=b"{}")
+        self.assertEqual(events_of(done.stdout), [{"a": "OTHER"}])
+
 
 class Checking(CommandTest):
     def test_every_error_has_its_line_and_a_caret(self):
