@@ -27,7 +27,7 @@ from sls_harness import ServiceTest
 
 # The blocks that do not run here: the page, some of the block's text, and why.
 LISTED = [
-    ("README.md", "tools/quickstart", "they build lx; .ci/run runs tools/test"),
+    ("README.md", "tools/quickstart", ".ci/run runs both commands"),
     ("docs/embedding.md", "cc embed.c", ".ci/check-install builds it both ways"),
     ("docs/installing.md", "sudo apt install", "it needs root"),
     ("docs/installing.md", "cmake --install", ".ci/check-install installs under a prefix"),
