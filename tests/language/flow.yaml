@@ -125,3 +125,9 @@
   rule: e_output(project="p")
   input: {}
   failures: together
+
+- name: the name stands when the Logstore is missing
+  rule: e_output("t", project="p", logstore=v("l"))
+  input: {a: 1}
+  targets:
+    t: {a: 1}

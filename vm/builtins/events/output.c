@@ -22,13 +22,14 @@ static lx_status prepare_output(lx_preparation *preparation, const lx_value *arg
 static lx_status name_target(lx_call *call, const lx_value *identity, lx_text *name) {
     *name = lx_value_text(identity[NAME]);
     bool has_project = identity[PROJECT].type != LX_NONE, has_logstore = identity[LOGSTORE].type != LX_NONE;
-    if (has_project != has_logstore)
+    if (has_project != has_logstore && name->length == 0)
         return lx_fail(call->error, LX_FAILED, "project and logstore must be given together");
+    bool is_pair = has_project && has_logstore;
     /* Otherwise an event that supplies the name could pick any Logstore. */
-    if (!has_project && lx_text_starts_with(*name, LX_LITERAL("store://"))) {
+    if (!is_pair && lx_text_starts_with(*name, LX_LITERAL("store://"))) {
         return lx_fail(call->error, LX_FAILED, "a target's name cannot be a URI; pass project and logstore");
     }
-    if (!has_project) return LX_OK;
+    if (!is_pair) return LX_OK;
     lx_buffer uri = {.arena = call->arena};
     lx_buffer_add_string(&uri, "store://");
     lx_buffer_add_text(&uri, lx_value_text(identity[PROJECT]));
