@@ -6,6 +6,7 @@ Prints megabytes of uncompressed LogGroups a second: by the clock, and by the se
 
 import argparse
 import http.client
+import importlib
 import itertools
 import json
 import os
@@ -15,30 +16,33 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import ModuleType
 
 KEY = ("bench-id", "bench-secret")
 PATH = "/logstores/logs/shards/lb"
 DISTINCT_GROUPS = 16
 
+# The body, the headers, and the size before compression.
+Request = tuple[bytes, dict[str, str], int]
 
-def load_protocol():
+
+def load_protocol() -> ModuleType:
+    """The tests' own SLS client."""
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "command"))
-    import sls_protocol
-
-    return sls_protocol
+    return importlib.import_module("sls_protocol")
 
 
-def cpu_seconds(process):
+def cpu_seconds(process: subprocess.Popen[bytes]) -> float:
     fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def read_groups(protocol, options):
-    def log(line):
+def read_groups(protocol: ModuleType, options: argparse.Namespace) -> list[bytes]:
+    def log(line: bytes) -> bytes:
         event = json.loads(line)
         seconds = int(event.pop("__time__", time.time()))
-        return protocol.log({name: str(value) for name, value in event.items()}, seconds)
+        return bytes(protocol.log({name: str(value) for name, value in event.items()}, seconds))
 
     with open(options.events, "rb") as lines:
         logs = itertools.cycle(
@@ -49,13 +53,16 @@ def read_groups(protocol, options):
     ]
 
 
-def measure(protocol, options, groups, scheme, kind):
+def measure(
+    protocol: ModuleType, options: argparse.Namespace, groups: list[bytes], scheme: str, kind: str
+) -> tuple[float, float]:
     """Gives the two rates. Requests are signed beforehand, so that the generator costs little."""
     with tempfile.TemporaryDirectory(dir=options.directory) as data:
         environment = os.environ | {"LX_ACCESS_KEY_ID": KEY[0], "LX_ACCESS_KEY_SECRET": KEY[1]}
         command = [options.lx, "serve", "--listen", "0", "--data-dir", data]
         with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as server:
             try:
+                assert server.stdout is not None
                 client = protocol.Client(
                     int(server.stdout.readline().rpartition(b":")[2]), key=KEY, scheme=scheme
                 )
@@ -80,7 +87,7 @@ def measure(protocol, options, groups, scheme, kind):
                 server.terminate()
 
 
-def send(port, requests, options):
+def send(port: int, requests: list[Request], options: argparse.Namespace) -> int:
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
     deadline, sent = time.monotonic() + options.seconds, 0
     for body, headers, size in itertools.cycle(requests):
@@ -95,7 +102,7 @@ def send(port, requests, options):
     return sent
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lx")
     parser.add_argument("events", help="NDJSON to take the logs from")

@@ -8,12 +8,25 @@
 
 #define LX_LIBCURL_FILE "libcurl.so.4"
 
-#define LX_LIBCURL_FUNCTIONS(X)                                                                    \
-    X(global_init)                                                                                 \
-    X(global_cleanup)                                                                              \
-    X(easy_init) X(easy_cleanup) X(easy_reset) X(easy_setopt) X(easy_getinfo) X(easy_header)       \
-        X(easy_strerror) X(multi_init) X(multi_cleanup) X(multi_add_handle) X(multi_remove_handle) \
-            X(multi_perform) X(multi_poll) X(multi_info_read) X(slist_append) X(slist_free_all)
+#define LX_LIBCURL_FUNCTIONS(X) \
+    X(global_init)              \
+    X(global_cleanup)           \
+    X(easy_init)                \
+    X(easy_cleanup)             \
+    X(easy_reset)               \
+    X(easy_setopt)              \
+    X(easy_getinfo)             \
+    X(easy_header)              \
+    X(easy_strerror)            \
+    X(multi_init)               \
+    X(multi_cleanup)            \
+    X(multi_add_handle)         \
+    X(multi_remove_handle)      \
+    X(multi_perform)            \
+    X(multi_poll)               \
+    X(multi_info_read)          \
+    X(slist_append)             \
+    X(slist_free_all)
 
 #define LX_AS_POINTER(name) __typeof__(curl_##name) *(name);
 typedef struct lx_libcurl {

@@ -19,11 +19,11 @@ static const option options[] = {
     {0},
 };
 
-#define FORMAT_OPTIONS                                                                                     \
-    {"format", 0, "FORMAT", "of the input: ndjson, text, csv or tsv (default: by extension, else ndjson)", \
-     false},                                                                                               \
-        {"encoding", 0, "ENCODING", "of the input, such as gbk or utf-16 (default: utf-8)", false}, {      \
-        "multiline", 0, "PATTERN", "text records start at lines that this matches the start of", false     \
+#define FORMAT_OPTIONS                                                                                 \
+    {"format", 0, "FORMAT",                                                                            \
+     "of the input: ndjson, jsonl, text, csv or tsv (default: by extension, else ndjson)", false},     \
+        {"encoding", 0, "ENCODING", "of the input, such as gbk or utf-16 (default: utf-8)", false}, {  \
+        "multiline", 0, "PATTERN", "text records start at lines that this matches the start of", false \
     }
 
 const option format_options[] = {FORMAT_OPTIONS, {0}};
