@@ -42,6 +42,15 @@ typedef struct lx_followed {
     bool has_lines;    /* whole lines in that, which a pause makes a record */
 } lx_followed;
 
+/* A file that matches a pattern, or lies beside one that has moved. */
+typedef struct lx_candidate {
+    const char *path;
+    lx_file_identity identity;
+    uint64_t size;
+    int64_t born, modified; /* nanoseconds */
+    bool is_deleted, is_match, is_taken;
+} lx_candidate;
+
 typedef struct lx_follower {
     lx_source source;
     const lx_endpoint *endpoint;
@@ -98,6 +107,11 @@ bool lx_is_longer_than(const char *path, int original);
 bool lx_is_rotation_name(const char *origin, const char *path);
 /* Whether their names start with the same word: a.log and a-2024.log. */
 bool lx_is_kindred_name(const char *origin, const char *path);
+
+/* The followed file that `other` is a copy of, or NULL. */
+lx_followed *lx_find_original(lx_follower *follower, const lx_candidate *other);
+/* The path that `other` was written under, or NULL if it is not to be read. */
+const char *lx_find_origin(const lx_follower *follower, const lx_candidate *other);
 
 /* Brings `files` up to date with the file system. */
 lx_status lx_follower_survey(lx_follower *self, lx_error *error);

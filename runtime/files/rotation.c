@@ -17,21 +17,12 @@
 #include "runtime/store/store.h"
 #include "runtime/waiting.h"
 
-enum { MOST_LOST = 64, COPYING_MILLISECONDS = 5000 };
-
-/* A file that matches a pattern, or lies beside one that has moved. */
-typedef struct candidate {
-    const char *path;
-    lx_file_identity identity;
-    uint64_t size;
-    int64_t born, modified; /* nanoseconds */
-    bool is_deleted, is_match, is_taken;
-} candidate;
+enum { MOST_LOST = 64 };
 
 typedef struct survey {
     lx_follower *follower;
     lx_arena arena;
-    lx_buffer candidates;     /* candidate *, as numbered in `identities` */
+    lx_buffer candidates;     /* lx_candidate *, as numbered in `identities` */
     lx_dictionary identities; /* the bytes of an lx_file_identity */
     lx_dictionary folders;    /* that have been listed */
     lx_status status;
@@ -47,42 +38,42 @@ static int64_t nanoseconds(struct statx_timestamp time) {
 }
 
 /* Of the file at `path` or, if that is empty, of the open one. False unless it is a regular file. */
-static bool describe(int descriptor, const char *path, candidate *found) {
+static bool describe(int descriptor, const char *path, lx_candidate *found) {
     struct statx facts;
     if (statx(descriptor, path, AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &facts) != 0) return false;
-    *found = (candidate){.identity = {makedev(facts.stx_dev_major, facts.stx_dev_minor), facts.stx_ino},
-                         .size = facts.stx_size,
-                         .born = (facts.stx_mask & STATX_BTIME) != 0 ? nanoseconds(facts.stx_btime) : 0,
-                         .modified = nanoseconds(facts.stx_mtime),
-                         .is_deleted = facts.stx_nlink == 0};
+    *found = (lx_candidate){.identity = {makedev(facts.stx_dev_major, facts.stx_dev_minor), facts.stx_ino},
+                            .size = facts.stx_size,
+                            .born = (facts.stx_mask & STATX_BTIME) != 0 ? nanoseconds(facts.stx_btime) : 0,
+                            .modified = nanoseconds(facts.stx_mtime),
+                            .is_deleted = facts.stx_nlink == 0};
     return S_ISREG(facts.stx_mode);
 }
 
-static bool is_itself(const lx_followed *file, const candidate *found) {
+static bool is_itself(const lx_followed *file, const lx_candidate *found) {
     return found != NULL && found->identity.inode == file->identity.inode && found->born == file->born;
 }
 
-static candidate *find(const survey *self, lx_file_identity identity) {
+static lx_candidate *find(const survey *self, lx_file_identity identity) {
     uint32_t number =
         lx_dictionary_find(&self->identities, (lx_text){(const char *)&identity, sizeof identity});
-    return number >= LX_ITEM_COUNT(self->candidates, candidate *)
+    return number >= LX_ITEM_COUNT(self->candidates, lx_candidate *)
                ? NULL
-               : LX_ITEMS(self->candidates, candidate *)[number];
+               : LX_ITEMS(self->candidates, lx_candidate *)[number];
 }
 
-static candidate *consider(survey *self, const char *path, bool is_match) {
-    candidate facts;
+static lx_candidate *consider(survey *self, const char *path, bool is_match) {
+    lx_candidate facts;
     if (self->status != LX_OK || !describe(AT_FDCWD, path, &facts)) return NULL;
-    candidate *found = find(self, facts.identity);
+    lx_candidate *found = find(self, facts.identity);
     if (found != NULL) return found;
-    found = LX_NEW(&self->arena, candidate, 1);
+    found = LX_NEW(&self->arena, lx_candidate, 1);
     path = lx_arena_copy(&self->arena, lx_text_of(path));
     check_memory(self, found != NULL && path != NULL);
     if (found == NULL || path == NULL) return NULL;
     *found = facts;
     found->path = path;
     found->is_match = is_match;
-    lx_buffer_add(&self->candidates, &found, sizeof(candidate *));
+    lx_buffer_add(&self->candidates, &found, sizeof(lx_candidate *));
     lx_text key = {(const char *)&found->identity, sizeof found->identity};
     check_memory(self, !self->candidates.failed && lx_dictionary_add(&self->identities, key) != LX_ABSENT);
     return self->status == LX_OK ? found : NULL;
@@ -158,7 +149,7 @@ static bool open_file(survey *self, lx_followed *file) {
         self->status = lx_fail_errno(self->error, "cannot read %s", file->path);
     }
     self->follower->open_count += file->descriptor >= 0;
-    candidate opened;
+    lx_candidate opened;
     if (file->descriptor >= 0 && describe(file->descriptor, "", &opened) && is_itself(file, &opened))
         return true;
     lx_followed_close(self->follower, file);
@@ -166,7 +157,7 @@ static bool open_file(survey *self, lx_followed *file) {
     return false;
 }
 
-static void note_size(lx_followed *file, const candidate *found) {
+static void note_size(lx_followed *file, const lx_candidate *found) {
     if (found->size == file->size && found->modified == file->modified) return;
     /* A file that is new here has been quiet since it was last written. */
     int64_t age =
@@ -184,16 +175,16 @@ static void lose(survey *self, lx_followed *file) {
     file->is_suspect = true;
 }
 
-static candidate *find_again(survey *self, const lx_followed *file) {
-    candidate *found = consider(self, file->path, false);
+static lx_candidate *find_again(survey *self, const lx_followed *file) {
+    lx_candidate *found = consider(self, file->path, false);
     if (is_itself(file, found)) return found;
     if (!file->is_displaced) list_beside(self, file->path);
     if (file->identity.device != 0) {
         found = find(self, file->identity);
         return is_itself(file, found) ? found : NULL;
     }
-    for (size_t index = 0; index < LX_ITEM_COUNT(self->candidates, candidate *); index++) {
-        found = LX_ITEMS(self->candidates, candidate *)[index];
+    for (size_t index = 0; index < LX_ITEM_COUNT(self->candidates, lx_candidate *); index++) {
+        found = LX_ITEMS(self->candidates, lx_candidate *)[index];
         if (is_itself(file, found)) return found;
     }
     return NULL;
@@ -201,7 +192,7 @@ static candidate *find_again(survey *self, const lx_followed *file) {
 
 /* Open, but deleted or in another folder. A deleted one is let go once it has been read. */
 static bool keep_displaced(survey *self, lx_followed *file) {
-    candidate found;
+    lx_candidate found;
     if (file->descriptor < 0 || !describe(file->descriptor, "", &found)) return false;
     note_size(file, &found);
     file->is_displaced = true;
@@ -216,7 +207,7 @@ static bool keep_displaced(survey *self, lx_followed *file) {
 static void check_known(survey *self, lx_followed *file) {
     if (!self->follower->has_surveyed) list_beside(self, file->origin);
     if (lx_followed_is_lost(file)) return;
-    candidate *found = find_again(self, file);
+    lx_candidate *found = find_again(self, file);
     if (found != NULL) {
         if (file->identity.device == 0) watch(self, found->path, IN_MODIFY);
         set_path(self, &file->path, found->path);
@@ -248,79 +239,7 @@ static void check_known(survey *self, lx_followed *file) {
     }
 }
 
-static bool is_named_after(const lx_followed *file, const candidate *other) {
-    return lx_is_rotation_name(file->origin, other->path) || lx_is_rotation_name(file->path, other->path);
-}
-
-/* A few equal bytes may be no more than a common first line. Rotation copies a file only where it is written,
- * and truncates it soon afterwards; so unless that happens, a file that was asked for is read. */
-static bool may_be_short_copy(lx_follower *follower, const lx_followed *file, const candidate *other) {
-    if (strcmp(file->path, file->origin) != 0) return false;
-    if (!other->is_match) return true;
-    int64_t age = lx_environment_now(NULL) / 1000 - LX_MAX(other->born, other->modified) / 1000000;
-    if (age < 0 || age >= COPYING_MILLISECONDS) return false;
-    follower->survey_due = LX_MIN(follower->survey_due, lx_milliseconds() + COPYING_MILLISECONDS - age);
-    return true;
-}
-
-/* Whether it is a copy that is being made, or has been, of a file that is still there. Each survey asks
- * again, so only the start of a compressed one is compared. */
-static bool is_copy_of_live(lx_follower *follower, const lx_followed *file, const candidate *other) {
-    lx_text name = lx_text_of(other->path);
-    bool is_compressed = lx_compression_of(&name) != LX_UNCOMPRESSED;
-    if (is_compressed && lx_text_is(name, file->path)) return true;
-    if (!is_named_after(file, other)) return false;
-    int original =
-        file->descriptor >= 0 ? file->descriptor : open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    lx_fingerprint print;
-    bool is_copy = lx_fingerprint_take(
-                       original, is_compressed ? LX_MIN(file->size, LX_CHUNK_SIZE) : other->size, &print) &&
-                   lx_fingerprint_fits_copy(other->path, print, is_compressed);
-    if (is_copy && is_compressed && file->size < LX_CHUNK_SIZE)
-        is_copy = !lx_is_longer_than(other->path, original);
-    if (is_copy && !is_compressed && other->size < LX_HASHED_SIZE)
-        is_copy = may_be_short_copy(follower, file, other);
-    /* If the original has been truncated this very moment, the next survey will tell. */
-    is_copy |= !lx_fingerprint_fits(original, file->print);
-    if (original != file->descriptor) close(original);
-    return is_copy;
-}
-
-/* Here a few equal bytes count only under a telling name. */
-static bool is_copy_of_lost(const lx_followed *file, const candidate *other) {
-    bool is_rotated = is_named_after(file, other);
-    if (!is_rotated && other->is_match && file->print.length < LX_HASHED_SIZE) return false;
-    return lx_fingerprint_fits_copy(other->path, file->print, is_rotated);
-}
-
-static lx_followed *find_original(const survey *self, const candidate *other) {
-    lx_followed *best = NULL;
-    for (lx_followed *file = lx_followed_first(self->follower); file != lx_followed_end(self->follower);
-         file++) {
-        if (file->print.length == 0 || (best != NULL && file->print.length < best->print.length) ||
-            !lx_is_kindred_name(file->origin, other->path)) {
-            continue;
-        }
-        if (lx_followed_is_lost(file) ? is_copy_of_lost(file, other)
-                                      : is_copy_of_live(self->follower, file, other))
-            best = file;
-    }
-    return best;
-}
-
-/* A rotated file that is newer than one that is known was written and rotated between two surveys. */
-static const char *find_origin(const survey *self, const candidate *other) {
-    bool may_be_rotated = lx_is_digit(other->path[strlen(other->path) - 1]) || lx_is_compressed(other->path);
-    for (lx_followed *file = lx_followed_first(self->follower);
-         may_be_rotated && file != lx_followed_end(self->follower); file++) {
-        if (!file->is_retired && other->modified > file->first_modified &&
-            lx_is_rotation_name(file->origin, other->path))
-            return file->origin;
-    }
-    return other->is_match ? other->path : NULL;
-}
-
-static void adopt(survey *self, lx_followed *file, const candidate *copy) {
+static void adopt(survey *self, lx_followed *file, const lx_candidate *copy) {
     set_path(self, &file->path, copy->path);
     file->identity = copy->identity;
     file->born = copy->born;
@@ -329,13 +248,13 @@ static void adopt(survey *self, lx_followed *file, const candidate *copy) {
     file->modified = 0;
 }
 
-static void check_unknown(survey *self, const candidate *other) {
+static void check_unknown(survey *self, const lx_candidate *other) {
     lx_follower *follower = self->follower;
-    const char *origin = find_origin(self, other);
+    const char *origin = lx_find_origin(follower, other);
     /* It is too soon to tell whether one of these is a copy. */
     bool may_be_copy = lx_is_compressed(other->path) || origin != other->path;
     if (may_be_copy && other->size == 0) return;
-    lx_followed *file = find_original(self, other);
+    lx_followed *file = lx_find_original(follower, other);
     if (file != NULL && !lx_followed_is_lost(file)) return;
     if (file != NULL) {
         adopt(self, file, other);
@@ -355,7 +274,7 @@ static void check_unknown(survey *self, const candidate *other) {
 }
 
 static int compare_ages(const void *a, const void *b) {
-    const candidate *first = *(candidate *const *)a, *second = *(candidate *const *)b;
+    const lx_candidate *first = *(lx_candidate *const *)a, *second = *(lx_candidate *const *)b;
     if (first->modified != second->modified) return first->modified < second->modified ? -1 : 1;
     return strverscmp(first->path, second->path);
 }
@@ -393,9 +312,9 @@ lx_status lx_follower_survey(lx_follower *self, lx_error *error) {
          file++) {
         check_known(&found, file);
     }
-    candidate **all = LX_ITEMS(found.candidates, candidate *);
-    size_t count = LX_ITEM_COUNT(found.candidates, candidate *);
-    if (count > 1) qsort(all, count, sizeof(candidate *), compare_ages);
+    lx_candidate **all = LX_ITEMS(found.candidates, lx_candidate *);
+    size_t count = LX_ITEM_COUNT(found.candidates, lx_candidate *);
+    if (count > 1) qsort(all, count, sizeof(lx_candidate *), compare_ages);
     for (size_t index = 0; found.status == LX_OK && index < count; index++) {
         if (!all[index]->is_taken) check_unknown(&found, all[index]);
     }

@@ -57,7 +57,7 @@ static lx_status compare_terms(const lx_job *job, unsigned part, lx_terms old, l
             "it afresh with `lx job reset %s %s`",
             change, job->jobs->path, job->name);
     }
-    const char *const changes[] = {old.rule_hash != new.rule_hash ? "rule" : NULL,
+    const char *const changes[] = {old.rule_hash != new.rule_hash ? "rule or a target" : NULL,
                                    is_extended ? "`to`" : NULL,
                                    old.source_hash != new.source_hash ? "`source`" : NULL};
     for (size_t index = 0; part == 0 && index < LX_COUNT(changes); index++) {
@@ -120,11 +120,22 @@ static lx_status prepare_part(lx_job *job, unsigned number, lx_terms terms, lx_e
     return status == LX_OK ? open_pipeline(job, part, error) : status;
 }
 
+/* Where events go counts as part of the rule. What follows a "?" may be a credential, which may be renewed.
+ */
+static uint64_t hash_rule_and_targets(const lx_job *job) {
+    uint64_t hash = job->rule_hash;
+    for (size_t index = 0; index < job->target_count; index++) {
+        const char *uri = job->targets[index].endpoint.uri;
+        hash = lx_hash_seeded((lx_text){uri, strcspn(uri, "?")}, hash);
+    }
+    return hash;
+}
+
 lx_status lx_job_prepare(lx_job *job, lx_error *error) {
     lx_status status = lx_job_lock(job, error);
     if (status != LX_OK) return status;
     lx_terms terms = {.source_hash = lx_hash(lx_text_of(job->source.endpoint.uri)),
-                      .rule_hash = job->rule_hash,
+                      .rule_hash = hash_rule_and_targets(job),
                       .split = job->split,
                       .now = choose_now(job)};
     status = lx_job_range(job, terms.now, &terms.received, error);

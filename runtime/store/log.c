@@ -108,10 +108,6 @@ lx_status lx_log_end(lx_store *store, uint64_t *position, int64_t *receive_time,
     return status == LX_FAILED ? LX_OK : status;
 }
 
-lx_status lx_store_end(lx_store *store, uint64_t *position, int64_t *receive_time, lx_error *error) {
-    return lx_store_blame(store, lx_log_end(store, position, receive_time, error), error);
-}
-
 /* Moves `tail` on to the newest segment. */
 static lx_status find_tail(lx_store *store, lx_error *error) {
     lx_segment *tail = &store->tail;

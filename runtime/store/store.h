@@ -88,9 +88,6 @@ uint64_t lx_store_reader_position(const lx_store_reader *reader);
 /* The position that it ends by; UINT64_MAX if it follows. */
 uint64_t lx_store_reader_end(const lx_store_reader *reader);
 
-/* The position after the last commit, and that commit's receive time: for progress and lag. */
-lx_status lx_store_end(lx_store *store, uint64_t *position, int64_t *receive_time, lx_error *error);
-
 /* The sequence number of the shard's first block received at or after `time`, or else of its next one.
  * INT64_MIN gives its begin cursor and INT64_MAX its end cursor. */
 lx_status lx_store_cursor(lx_store *store, uint16_t shard, int64_t time, uint64_t *sequence, lx_error *error);

@@ -178,13 +178,16 @@ class RangeTest(JobTest):
         self.write("copy.lx", "e_set('new', 1)")
         self.define(self.ranged("a", 10, 20))
         said = self.run_jobs()
-        self.assertIn("rule has changed", said)
+        self.assertIn("rule or a target has changed", said)
         self.assertIn("`to` has changed", said)
         self.assertEqual(self.numbers(OUT), [10, 19, 20])
         self.lx("job", "reset", "jobs.yaml")
         self.assertEqual([self.status()[key] for key in ("state", "progress")], ["new", 0])
         self.run_jobs()
         self.assertEqual(self.numbers(OUT), [10, 19, 20] * 2)
+        self.assertNotIn("has changed", self.run_jobs())
+        self.define(self.ranged("a", 10, 20) | {"targets": {"t": "elsewhere"}})
+        self.assertIn("a target has changed", self.run_jobs())
 
     def test_now_is_one_moment_however_the_jobs_are_started(self):
         self.define(COPY | {"to": "now"}, COPY | {"name": "live", "from": "now", "follow": False})
@@ -244,7 +247,10 @@ class LiveTest(JobTest):
 
     def test_refreshes_are_counted(self):
         self.write("t.csv", "n,name\n1,old\n")
-        self.write("copy.lx", "e_table_map(tab_parse_csv(res_file('t.csv', change_detect_interval=0.1)), 'n', 'name')")
+        self.write(
+            "copy.lx",
+            "e_table_map(tab_parse_csv(res_file('t.csv', change_detect_interval=0.1)), 'n', 'name')",
+        )
         self.write("in", numbered([1]))
         self.define({"source": "in", "targets": {"t": "out"}})
         process = self.start_jobs()
@@ -293,7 +299,9 @@ class TargetTest(JobTest):
     def test_files_are_added_to(self):
         self.write("out", '{"n":0}')
         self.write("copy.lx", "e_coutput('gz')\ne_coutput('zst')")
-        self.define({"source": "in", "follow": False, "targets": {"out": "out", "gz": "out.gz", "zst": "out.zst"}})
+        self.define(
+            {"source": "in", "follow": False, "targets": {"out": "out", "gz": "out.gz", "zst": "out.zst"}}
+        )
         for number in (1, 2):
             self.append("in", numbered([number]))
             self.run_jobs()

@@ -36,6 +36,13 @@ class TableFiles(CommandTest):
                 self.write("t.csv", content)
                 self.assertEqual(events_of(self.lx("run", "-e", RULE, stdin=EVENTS).stdout), ENRICHED)
 
+    def test_sixteen_threads_share_one_reading_of_a_table(self):
+        """A second reading of standard input would find it empty."""
+        self.write("in", EVENTS * 40_000)
+        rule = RULE.replace("t.csv", "/dev/stdin")
+        done = self.lx("run", "-e", rule, "in", "--threads", 16, stdin=exported(ROWS).encode())
+        self.assertTrue(events_of(done.stdout) == ENRICHED * 40_000)
+
     def test_a_file_that_is_no_table_stops_the_run_with_the_cause(self):
         faults = [
             ("Parts list\n" + exported(ROWS), "title row"),
