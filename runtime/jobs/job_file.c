@@ -10,7 +10,17 @@ enum { MOST_JOBS = 1000, LONGEST_NAME = 128, MOST_THREADS = 1024 };
 
 #define JOB_KEYS(X) \
     X(name)         \
-    X(source) X(rule) X(targets) X(default) X(errors) X(from) X(to) X(follow) X(split) X(threads) X(params)
+    X(source)       \
+    X(rule)         \
+    X(targets)      \
+    X(default)      \
+    X(errors)       \
+    X(from)         \
+    X(to)           \
+    X(follow)       \
+    X(split)        \
+    X(threads)      \
+    X(params)
 #define AS_KEY(key) KEY_##key,
 #define AS_NAME(key) #key,
 enum { JOB_KEYS(AS_KEY) KEY_COUNT };

@@ -15,9 +15,15 @@
 
 #define TITLE "lx logstore "
 #define VERSION "1\n"
-#define SETTINGS(X) \
-    X(identity)     \
-    X(shard_count) X(created) X(retention) X(index_from) X(first_segment) X(last_segment) X(expired)
+#define SETTINGS(X)  \
+    X(identity)      \
+    X(shard_count)   \
+    X(created)       \
+    X(retention)     \
+    X(index_from)    \
+    X(first_segment) \
+    X(last_segment)  \
+    X(expired)
 
 enum { FILE_SIZE = 512 };
 

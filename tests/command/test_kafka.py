@@ -265,4 +265,8 @@ class Settings(KafkaTest):
         uri = self.cluster.uri("in", {"sasl.password": "hunter2", "client.id": "hunter2", "debug": "conf"})
         output = self.lx("run", "-e", "", uri, status=1).stderr
         self.assertIn(b"client.id = *******", output)
+        self.cluster.topic("bad")
+        errors = self.cluster.uri("bad", {"sasl.password": "hunter2"})
+        output += self.lx("run", "-e", "", "--errors", errors, stdin=b"words\n", status=1).stderr
+        self.assertIn(b"kept in kafka://", output)
         self.assertNotIn(b"hunter2", output)
