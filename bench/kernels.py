@@ -37,6 +37,8 @@ PAIRS = [
     ("op_min($s, $t)", "least(s, t)"),
     ("op_not($s)", "s = ''"),
     ("op_len($s)", "length(s)"),
+    # One accent in a column keeps DuckDB from knowing the lengths without reading the text.
+    ("op_len($seldom)", "length(seldom)"),
     ("op_len($accented)", "length(accented)"),
     ("op_in($s, 'abc')", "contains(s, 'abc')"),
     ("op_not_in($s, 'abc')", "NOT contains(s, 'abc')"),
@@ -132,6 +134,7 @@ def make_event(source: random.Random) -> dict[str, object]:
         "words": text(string.ascii_lowercase + "    "),
         "padded": "  " + text(mixed, 28) + "  ",
         "accented": text(mixed, 12) + text("éÉßжЖ", 4) + text("日志", 4),
+        "seldom": text(mixed, 30) + ("é" if source.random() < 0.001 else "ee"),
         "digits": f"{source.getrandbits(60):032d}",
         "decimal": f"{source.uniform(1000, 9999):.27f}",
         "letter": text(mixed, 1),
