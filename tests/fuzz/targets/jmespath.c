@@ -23,7 +23,9 @@ void fuzz_one(lx_text input) {
     const lx_jmespath *compiled;
     if (lx_jmespath_compile(&preparation, expression, &compiled) == LX_OK) {
         lx_value document = lx_none(), result = lx_none();
-        lx_status status = lx_jmespath_select(compiled, &arena, input, &result, &error);
+        lx_batch batch = {.rows = &(lx_row){0}, .simd = lx_simd_best(), .rereads_json = true};
+        lx_call call = {.arena = &arena, .batch = &batch};
+        lx_status status = lx_jmespath_select(compiled, &call, input, &result, &error);
         lx_text selected = text_of(&arena, status, result);
         status = lx_json_parse(&arena, input, &document, &error);
         if (status == LX_OK) status = lx_jmespath_evaluate(compiled, &arena, document, &result, &error);
