@@ -5,6 +5,12 @@ void fuzz_one(lx_text input) {
     fuzz_check_format(LX_NDJSON, input);
     /* Reading, changing and removing fields makes the writer splice. */
     if (input.length % 4 == 0) fuzz_check_rule(LX_LITERAL("e_set('b', v('a')); e_drop_fields('c')"), input);
+    /* A text that is selected from again is read through its outline. */
+    if (input.length % 4 == 1)
+        fuzz_check_rule(
+            LX_LITERAL("e_set('x', json_select(v('d'), '[1]'), 'y', json_select(v('d'), '[1].k'), "
+                       "'z', json_select(v('d'), '[0]'))"),
+            input);
 }
 
 #define LINE                                                                                                 \
