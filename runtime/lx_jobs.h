@@ -38,7 +38,8 @@ LX_API lx_status lx_jobs_run(lx_jobs *jobs, lx_error *error);
 /* Has each job deliver what it has read, save its place and end. Safe in any thread, before or during the
  * run, and in a signal handler. */
 LX_API void lx_jobs_stop(lx_jobs *jobs);
-/* Makes the jobs start afresh. Their targets and failed events are left. A running job gives LX_INVALID. */
+/* Makes the jobs start afresh. Their consumer groups do too; targets and failed events are left.
+ * A running job gives LX_INVALID. */
 LX_API lx_status lx_jobs_reset(lx_jobs *jobs, lx_error *error);
 LX_API void lx_jobs_free(lx_jobs *jobs);
 

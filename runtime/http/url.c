@@ -74,3 +74,15 @@ lx_status lx_http_endpoint_parse(lx_text text, lx_http_endpoint *endpoint, lx_er
                                    is_bracketed || is_numeric || lx_text_is_ignoring_case(host, "localhost")};
     return LX_OK;
 }
+
+lx_status lx_url_take_parameter(lx_text *query, lx_arena *arena, lx_text *name, lx_text *value) {
+    lx_text whole = lx_text_cut(query, '&'), escaped = whole;
+    *name = lx_text_cut(&escaped, '=');
+    *value = (lx_text){0};
+    if (name->length == whole.length) return LX_OK;
+    lx_buffer plain = {.arena = arena};
+    lx_url_add_unescaped(&plain, escaped);
+    lx_buffer_add_byte(&plain, '\0');
+    if (!plain.failed) *value = (lx_text){plain.bytes, plain.length - 1};
+    return lx_buffer_status(&plain);
+}

@@ -41,15 +41,17 @@ static int64_t choose_now(const lx_job *job) {
 
 /* Says what has changed since the checkpoint, and refuses what would make its position mean something else.
  */
-static lx_status compare_terms(const lx_job *job, unsigned part, lx_terms old, lx_terms new,
-                               lx_error *error) {
-    bool is_file = lx_is_file(&job->source.endpoint);
+static lx_status compare_terms(const lx_job *job, unsigned part, const lx_checkpoint *checkpoint,
+                               lx_terms new, lx_error *error) {
+    lx_terms old = checkpoint->terms;
+    /* A consumer group's place is not in the checkpoint, and a file's is by its identity. */
+    bool may_move = checkpoint->settled.position.length == 0 || lx_is_file(&job->source.endpoint);
     bool is_extended = new.received.until > old.received.until &&new.split == 1;
     const char *change = NULL;
     if (old.received.until != new.received.until && !is_extended) change = "to";
     if (old.received.from != new.received.from) change = "from";
     if (old.split != new.split) change = "split";
-    if (old.source_hash != new.source_hash && !is_file) change = "source";
+    if (old.source_hash != new.source_hash && !may_move) change = "source";
     if (change != NULL) {
         return lx_fail(
             error, LX_INVALID,
@@ -79,8 +81,11 @@ static lx_status resume(lx_ledger *ledger, lx_terms terms, lx_error *error) {
         return is_made ? LX_OK : lx_fail_errno(error, "cannot make %s", ledger->folder);
     }
     if (status == LX_OK) status = lx_ledger_recover(ledger, error);
-    if (status == LX_OK) status = compare_terms(ledger->job, ledger->part, checkpoint->terms, terms, error);
-    if (terms.received.until != checkpoint->terms.received.until) checkpoint->settled.ending = LX_ENDED_EARLY;
+    if (status == LX_OK) status = compare_terms(ledger->job, ledger->part, checkpoint, terms, error);
+    bool has_moved =
+        terms.source_hash != checkpoint->terms.source_hash && checkpoint->settled.position.length == 0;
+    if (has_moved || terms.received.until != checkpoint->terms.received.until)
+        checkpoint->settled.ending = LX_ENDED_EARLY;
     terms.incarnation = checkpoint->terms.incarnation;
     checkpoint->terms = terms;
     return status;

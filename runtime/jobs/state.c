@@ -9,6 +9,7 @@
 #include "runtime/files/folders.h"
 #include "runtime/files/io.h"
 #include "runtime/jobs/ledger.h"
+#include "runtime/pipeline/connector.h"
 
 static int open_lock(const lx_job *job, int flags) {
     char path[PATH_MAX];
@@ -82,6 +83,16 @@ static lx_status reset_part(const lx_job *job, unsigned part, lx_error *error) {
     return is_gone ? LX_OK : lx_fail_errno(error, "cannot remove %s/checkpoint", folder);
 }
 
+static lx_status reset_source(const lx_job *job, lx_error *error) {
+    lx_endpoint source = job->source.endpoint;
+    source.job = job->name;
+    lx_status status = lx_source_forget(&source, &job->environment, error);
+    if (status == LX_OK) return LX_OK;
+    lx_jobs_hide_secrets(job->jobs, error);
+    lx_error_add_context(error, "job %s was not reset", job->name);
+    return status;
+}
+
 lx_status lx_jobs_reset(lx_jobs *jobs, lx_error *error) {
     if (jobs->is_prepared) return lx_fail(error, LX_INVALID, "jobs that are prepared to run cannot be reset");
     lx_status status = LX_OK;
@@ -90,6 +101,7 @@ lx_status lx_jobs_reset(lx_jobs *jobs, lx_error *error) {
         if (status != LX_OK) lx_error_add_context(error, "job %s", job->name);
     }
     for (lx_job *job = jobs->all; job != jobs->all + jobs->count; job++) {
+        if (status == LX_OK && job->is_wanted) status = reset_source(job, error);
         /* It may have run with more parts than it has now. */
         for (unsigned part = LX_MOST_PARTS; status == LX_OK && job->is_wanted && part-- > 0;) {
             status = reset_part(job, part, error);

@@ -3,10 +3,11 @@
 
 #include "grammar/base/error.h"
 #include "runtime/files/files.h"
+#include "runtime/lx_store.h"
 #include "runtime/store/connector.h"
 
 static const lx_connector *const built_in[] = {&lx_store_connector, NULL};
-static const lx_connector files = {"", lx_file_source_open, lx_file_sink_open};
+static const lx_connector files = {"", lx_file_source_open, lx_file_sink_open, NULL};
 
 static lx_text scheme_of(lx_text uri) {
     size_t length = 0;
@@ -54,4 +55,25 @@ lx_status lx_sink_open(const lx_endpoint *endpoint, const lx_environment *enviro
     lx_status status = connector->open_sink(endpoint, environment, sink, error);
     if (status == LX_OK && (*sink)->name == NULL) (*sink)->name = endpoint->uri;
     return status;
+}
+
+lx_status lx_source_forget(const lx_endpoint *endpoint, const lx_environment *environment, lx_error *error) {
+    const lx_connector *connector = find(scheme_of(lx_text_of(endpoint->uri)), environment);
+    return connector == NULL || connector->forget == NULL ? LX_OK
+                                                          : connector->forget(endpoint, environment, error);
+}
+
+lx_status lx_source_period(const lx_endpoint *endpoint, const lx_environment *environment, lx_text from,
+                           lx_text to, lx_period *period, lx_error *error) {
+    /* A checkpoint would not know of them, and "now" would move at every start. */
+    if (endpoint->job != NULL && (from.bytes != NULL || to.bytes != NULL)) {
+        return lx_fail(error, LX_INVALID, "a job's `from` and `to` are keys of the job, not of its source");
+    }
+    lx_period first = LX_ALL_TIME, last = LX_ALL_TIME;
+    lx_status status = from.bytes == NULL ? LX_OK : lx_period_parse(environment, from, &first, error);
+    if (status == LX_OK && to.bytes != NULL) status = lx_period_parse(environment, to, &last, error);
+    if (status != LX_OK) return status;
+    lx_period given = endpoint->received == NULL ? LX_ALL_TIME : *endpoint->received;
+    *period = (lx_period){LX_MAX(given.from, first.from), LX_MIN(given.until, last.until)};
+    return period->from <= period->until ? LX_OK : lx_fail(error, LX_INVALID, "\"from\" is after \"to\"");
 }

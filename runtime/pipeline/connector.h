@@ -12,6 +12,8 @@ struct lx_connector {
                              lx_source **source, lx_error *error);
     lx_status (*open_sink)(const lx_endpoint *endpoint, const lx_environment *environment, lx_sink **sink,
                            lx_error *error);
+    /* For `lx job reset`: drops the place that a service keeps for this source. May be NULL. */
+    lx_status (*forget)(const lx_endpoint *endpoint, const lx_environment *environment, lx_error *error);
 };
 
 /* Whether `uri` starts with SCHEME://. Anything else is a path. */
@@ -22,5 +24,11 @@ lx_status lx_source_open(const lx_endpoint *endpoint, const lx_environment *envi
                          lx_error *error);
 lx_status lx_sink_open(const lx_endpoint *endpoint, const lx_environment *environment, lx_sink **sink,
                        lx_error *error);
+/* Calls the `forget` of the source's connector, if it has one. */
+lx_status lx_source_forget(const lx_endpoint *endpoint, const lx_environment *environment, lx_error *error);
+
+/* A source's `received`, narrowed by its settings "from" and "to", which have no `bytes` if not given. */
+lx_status lx_source_period(const lx_endpoint *endpoint, const lx_environment *environment, lx_text from,
+                           lx_text to, lx_period *period, lx_error *error);
 
 #endif

@@ -15,6 +15,7 @@ typedef struct failure_header {
     uint64_t place;
     lx_position position;
     size_t reason_length, ending_length;
+    size_t part; /* from 1, or 0 if it is whole */
 } failure_header;
 
 static void add_base64(lx_buffer *buffer, lx_text bytes) {
@@ -32,13 +33,15 @@ static bool suits_json(lx_text record) {
     return control_count <= LX_CHUNK_SIZE && lx_utf8_is_valid(record);
 }
 
-void lx_failure_add(lx_buffer *failures, const lx_source_event *event, lx_text rule, lx_text json) {
+static void add_part(lx_buffer *failures, const lx_source_event *event, lx_text rule, lx_text json,
+                     size_t part) {
     lx_text reason = lx_text_of(event->failure->reason);
-    failure_header header = {event->place, event->failure->position, reason.length, 0};
+    failure_header header = {event->place, event->failure->position, reason.length, 0, part};
     size_t header_offset = failures->length;
     lx_buffer_add(failures, &header, sizeof header);
     lx_buffer_add_text(failures, reason);
     size_t ending_offset = failures->length;
+    if (part != 0) lx_buffer_print(failures, ",\"part\":%zu", part);
     if (header.position.line != 0) {
         lx_buffer_add_string(failures, ",\"rule\":");
         lx_json_add_any_string(failures, rule);
@@ -47,7 +50,7 @@ void lx_failure_add(lx_buffer *failures, const lx_source_event *event, lx_text r
     }
     lx_buffer_add_string(failures, ",\"reason\":");
     lx_json_add_any_string(failures, reason);
-    if (suits_json(event->record)) {
+    if (part == 0 && suits_json(event->record)) {
         lx_buffer_add_string(failures, ",\"original\":");
         lx_json_add_string(failures, event->record);
     } else {
@@ -62,6 +65,26 @@ void lx_failure_add(lx_buffer *failures, const lx_source_event *event, lx_text r
     lx_buffer_add_string(failures, "}\n");
     header.ending_length = failures->length - ending_offset;
     if (!failures->failed) memcpy(failures->bytes + header_offset, &header, sizeof header);
+}
+
+/* Half of `largest` is left for the place and the reason. */
+static size_t part_size(size_t largest) {
+    return largest == 0 ? LX_CHUNK_SIZE : LX_MIN(LX_CHUNK_SIZE, (largest / 8 + 1) * 3);
+}
+
+void lx_failure_add(lx_buffer *failures, const lx_source_event *event, lx_text rule, lx_text json,
+                    size_t largest) {
+    enum { PLACE_ROOM = 512 };
+    size_t start = failures->length;
+    add_part(failures, event, rule, json, 0);
+    if (largest == 0 || failures->length - start + PLACE_ROOM <= largest || event->record.length == 0) return;
+    failures->length = start;
+    lx_source_event piece = *event;
+    size_t part = 0;
+    for (lx_text rest = event->record; rest.length > 0; rest = lx_text_from(rest, piece.record.length)) {
+        piece.record = lx_text_slice(rest, 0, LX_MIN(rest.length, part_size(largest)));
+        add_part(failures, &piece, rule, LX_LITERAL(""), ++part);
+    }
 }
 
 /* Failures are alike if they come from one place in the rule or, for bad input, if their reasons
@@ -156,7 +179,7 @@ lx_status lx_failure_log_write(lx_failure_log *log, lx_origin origin, lx_text fa
         begin_line(log, origin, origin.places_before + header.place);
         lx_buffer_add(&log->lines, reason.bytes + reason.length, header.ending_length);
         failures = lx_text_from(failures, sizeof header + reason.length + header.ending_length);
-        status = count_failure(log, header.position, reason);
+        if (header.part <= 1) status = count_failure(log, header.position, reason);
         if (status == LX_OK && (failures.length == 0 || log->lines.length > LX_OUTPUT_SIZE)) {
             status = write_lines(log, origin.span, error);
         }
@@ -175,7 +198,8 @@ lx_status lx_failure_log_write_piece(lx_failure_log *log, lx_origin origin, lx_p
     }
     lx_status status = LX_OK;
     do {
-        lx_text part = {bytes.bytes, LX_MIN(bytes.length, LX_CHUNK_SIZE)};
+        lx_text part = {bytes.bytes,
+                        LX_MIN(bytes.length, part_size(log->targets->errors->sink->largest_event))};
         bytes = lx_text_from(bytes, part.length);
         if (log->piece_count++ == 0 || !is_one_line) {
             begin_line(log, origin, log->record_place);

@@ -12,6 +12,7 @@ static lx_status add_route(lx_routes *routes, lx_destination *destination, uint3
     lx_outlet *outlet = destination->outlet;
     lx_route route = {.destination = destination,
                       .leader = outlet == NULL ? *number : LX_MIN(outlet->first_target, *number)};
+    routes->has_size_limit |= outlet != NULL && outlet->sink->largest_event != 0;
     lx_buffer_add(&routes->routes, &route, sizeof route);
     if (routes->routes.failed || lx_dictionary_add(&routes->names, destination->name) == LX_ABSENT) {
         return LX_OUT_OF_MEMORY;

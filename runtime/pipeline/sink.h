@@ -46,6 +46,8 @@ struct lx_sink {
     const lx_sink_methods *methods;
     const char *name; /* for messages */
     lx_file_identity file;
+    /* The most bytes that `encode` may give for one event, or 0 for any. A larger event fails alone. */
+    size_t largest_event;
     bool takes_ndjson; /* `write` takes NDJSON text, cut anywhere */
     bool reader_left;  /* the write failed because a pipe was closed */
     /* Set by the pipeline before `start`. Once it is raised, a sink that is retrying gives up within a few

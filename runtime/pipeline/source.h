@@ -41,6 +41,7 @@ typedef struct lx_backlog {
 } lx_backlog;
 
 typedef struct lx_source lx_source;
+struct lx_sink;
 
 /* An error from any of these stops the run, once all earlier chunks have been delivered. */
 typedef struct lx_source_methods {
@@ -72,6 +73,8 @@ typedef struct lx_source_methods {
     void (*locate)(const lx_source *source, uint64_t stream, const char **name, uint64_t *places_before);
     /* For a job's status, on a source that is opened for this alone and never claimed. May be NULL. */
     lx_status (*measure)(lx_source *source, lx_backlog *backlog, lx_error *error);
+    /* Whether it would read what `sink`, which may be of any kind, writes. Before any claim. May be NULL. */
+    bool (*is_fed_by)(lx_source *source, const struct lx_sink *sink);
     /* Frees the source. None of its chunks is in use by then. */
     void (*close)(lx_source *source);
 } lx_source_methods;

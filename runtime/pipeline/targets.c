@@ -14,10 +14,15 @@ static const lx_environment *environment_of(const lx_targets *targets) {
     return &targets->instance->world.environment;
 }
 
+static bool is_fed_by(lx_source *source, const lx_sink *sink) {
+    if (source != NULL && source->methods->is_fed_by != NULL) return source->methods->is_fed_by(source, sink);
+    return lx_source_follows_file(source, sink->file);
+}
+
 static lx_status check_unread(const lx_targets *targets, const lx_sink *sink, lx_error *error) {
     for (size_t index = 0; index < targets->input_count; index++) {
         bool is_read = lx_is_same_file(sink->file, targets->inputs[index]) ||
-                       (!targets->is_running && lx_source_follows_file(targets->sources[index], sink->file));
+                       (!targets->is_running && is_fed_by(targets->sources[index], sink));
         if (!is_read) continue;
         return lx_fail(error, LX_INVALID, "%s is an input, so it cannot be an output", sink->name);
     }

@@ -102,14 +102,17 @@ typedef struct lx_route {
 typedef struct lx_routes {
     lx_targets *targets;
     lx_dictionary names;
-    lx_buffer routes; /* lx_route, by number */
-    lx_buffer used;   /* uint32_t: the routes that the batch takes, and their leaders */
-    lx_buffer rows;   /* uint32_t */
+    lx_buffer routes;    /* lx_route, by number */
+    lx_buffer used;      /* uint32_t: the routes that the batch takes, and their leaders */
+    lx_buffer rows;      /* uint32_t */
+    bool has_size_limit; /* some route's sink has a `largest_event` */
 } lx_routes;
 
 lx_status lx_routes_init(lx_routes *routes, lx_targets *targets);
 void lx_routes_free(lx_routes *routes);
 lx_router lx_routes_router(lx_routes *routes);
+/* Fails each event that has a row too large for its target. `spare` is left as it was. */
+lx_status lx_routes_screen(lx_routes *routes, lx_batch *batch, lx_buffer *spare, lx_error *error);
 /* Sorts the rows that are to be delivered, and adds the batch's events to `counts`. */
 lx_status lx_routes_sort(lx_routes *routes, const lx_batch *batch, lx_counts *counts);
 /* Between batches. */

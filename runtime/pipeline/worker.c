@@ -34,7 +34,8 @@ static lx_status encode_batch(lx_worker *worker) {
     lx_routes *routes = &worker->routes;
     lx_delivery *delivery = &worker->delivery;
     lx_batch *batch = worker->runner.batch;
-    lx_status status = lx_routes_sort(routes, batch, &delivery->counts);
+    lx_status status = lx_routes_screen(routes, batch, &delivery->bytes, &delivery->error);
+    if (status == LX_OK) status = lx_routes_sort(routes, batch, &delivery->counts);
     for (size_t index = 0; status == LX_OK && index < LX_ITEM_COUNT(routes->used, uint32_t); index++) {
         lx_route *route = &LX_ITEMS(routes->routes, lx_route)[LX_ITEMS(routes->used, uint32_t)[index]];
         lx_buffer_add(&delivery->tallies, &(lx_tally){route->destination, route->row_count},
@@ -46,7 +47,8 @@ static lx_status encode_batch(lx_worker *worker) {
 }
 
 static lx_status add_failure(lx_worker *worker, const lx_source_event *event, lx_text json) {
-    lx_failure_add(&worker->delivery.failures, event, worker->pipeline->instance->program->code.name, json);
+    lx_failure_add(&worker->delivery.failures, event, worker->pipeline->instance->program->code.name, json,
+                   worker->pipeline->targets.errors->sink->largest_event);
     if (worker->delivery.failures.failed) return LX_OUT_OF_MEMORY;
     bound_output(worker);
     return LX_OK;
@@ -90,8 +92,7 @@ LX_COLD static lx_status add_failures(lx_worker *worker, const lx_feed *feed, lx
     for (const lx_source_event *event = batch->sources; event != end; event++) {
         if (event->failure == NULL) continue;
         bool lacks_record = worker->source->place_name == NULL && event->record.length == 0;
-        if (!lacks_record && !(worker->source->has_plain_records && event->failure->position.line != 0))
-            continue;
+        if (!lacks_record && !worker->source->has_plain_records) continue;
         lx_arena arena = {0};
         lx_status status = add_failures_as_json(worker, feed, start, &arena);
         lx_arena_free(&arena);

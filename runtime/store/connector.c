@@ -103,4 +103,4 @@ static lx_status open_sink(const lx_endpoint *endpoint, const lx_environment *en
     return lx_store_sink_new(store, endpoint->setting_count > 0 ? &received.from : NULL, sink);
 }
 
-const lx_connector lx_store_connector = {"store", open_source, open_sink};
+const lx_connector lx_store_connector = {"store", open_source, open_sink, NULL};

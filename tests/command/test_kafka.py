@@ -196,19 +196,49 @@ class Writing(KafkaTest):
 
     def test_a_refusal_that_lasts_stops_the_run(self):
         uri = self.cluster.topic("out")
-        for code, words in ((kafka.TOPIC_DENIED, b"authorization failed"), (kafka.TOO_LARGE, b"too large")):
+        for code, words in (
+            (kafka.TOPIC_DENIED, b"authorization failed"),
+            (kafka.TOO_LARGE, b"set message.max"),
+        ):
             self.cluster.ask("errors", kafka.PRODUCE, code, 1)
             self.assertIn(words, self.send_numbers(uri, 10, status=3))
 
-    def test_an_event_too_large_stops_the_run_after_those_before_it(self):
+    def test_an_event_too_large_fails_alone(self):
         self.cluster.topic("out")
-        events = ndjson([{"n": 0}, {"n": 1, "padding": "x" * 1100000}])
+        large = {"n": 1, "padding": "x" * 1100000}
+        events = ndjson([{"n": 0}, large, {"n": 2}])
         larger = {"message.max.bytes": 2000000}
         for settings in ({}, larger | {"queue.buffering.max.kbytes": 100}):
-            done = self.lx("run", "-e", "", "-o", self.cluster.uri("out", settings), stdin=events, status=3)
-            self.assertIn(b"too large for a message", done.stderr)
+            uri = self.cluster.uri("out", settings)
+            (failure,) = events_of(self.lx("run", "-q", "-e", "", "-o", uri, stdin=events, status=1).stderr)
+            self.assertIn("too large for kafka://", failure["reason"])
+            self.assertEqual((failure["line"], json.loads(failure["original"])), (2, large))
         self.lx("run", "-e", "", "-o", self.cluster.uri("out", larger), stdin=events)
-        self.assertEqual(numbers_of(self.cluster.events("out")), [0, 0, 0, 1])
+        self.assertEqual(numbers_of(self.cluster.events("out")), [0, 0, 0, 1, 2, 2, 2])
+
+    def test_near_the_limit_each_event_is_delivered_or_kept_in_parts(self):
+        small = {"message.max.bytes": 2000}
+        events = [{"n": n, "padding": "x" * n} for n in range(1800, 2100, 3)]
+        self.cluster.topic("out")
+        self.cluster.topic("failed")
+        outputs = ["-o", self.cluster.uri("out", small), "--errors", self.cluster.uri("failed", small)]
+        self.lx("run", "-e", "", *outputs, stdin=ndjson(events), status=1)
+        originals = {}
+        for part in self.cluster.events("failed"):
+            originals.setdefault(part["line"], []).append(base64.b64decode(part["original_base64"]))
+            self.assertEqual(part["part"], len(originals[part["line"]]))
+        kept = [json.loads(b"".join(parts)) for parts in originals.values()]
+        self.assertEqual(self.cluster.events("out") + kept, events)
+        self.assertLess(len(kept), len(events))
+
+    def test_a_topic_cannot_feed_itself_under_another_address(self):
+        uri = self.cluster.topic("in")
+        done = self.lx("run", "-e", "", uri, "-o", uri.replace("127.0.0.1", "localhost"), status=2)
+        self.assertIn(b"is an input", done.stderr)
+        (self.folder / "other").mkdir()
+        other = kafka.Cluster(self.folder / "other")
+        self.addCleanup(other.close)
+        self.lx("run", "-e", "", uri, "-o", other.topic("in"))
 
     def test_a_run_that_cannot_reach_its_brokers_says_so_without_a_flood(self):
         uri = self.cluster.topic("out")

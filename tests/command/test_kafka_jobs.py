@@ -1,5 +1,6 @@
 """Jobs from and to Kafka, on the mock cluster: consumer groups, crashes and ranges."""
 
+import time
 from pathlib import Path
 
 import kafka_harness as kafka
@@ -60,7 +61,55 @@ class Groups(KafkaJobTest):
         self.assert_each_once()
 
 
+class Changes(KafkaJobTest):
+    def test_a_reset_starts_afresh_and_another_broker_list_does_not(self):
+        self.put_more(100)
+        self.write_job(follow=False)
+        self.lx("job", "reset", "jobs.yaml")
+        self.run_jobs()
+        self.put_more(100)
+        self.write_job({"uri": f"kafka://{self.cluster.brokers.split(',')[0]}/in"}, follow=False)
+        self.assertIn("goes on from where it was", self.run_jobs())
+        self.assert_each_once()
+        self.lx("job", "reset", "jobs.yaml")
+        self.assertEqual(self.status()["progress"], 0)
+        self.run_jobs()
+        self.assertEqual(numbers_of(self.cluster.events("out")), sorted(2 * list(range(200))))
+        self.assertEqual(self.status()["progress"], 1)
+
+    def test_a_machine_that_comes_later_takes_now_from_the_group(self):
+        self.put_more(10)
+        self.write_job(to="now", follow=False)
+        self.run_jobs()
+        self.cluster.put("in", [(0, {"n": -1})])
+        self.assertIn("began earlier", self.run_jobs(env=self.machine("b")))
+        self.assert_each_once()
+
+    def test_a_job_cannot_feed_itself(self):
+        self.write_job(target={"uri": f"kafka://{self.cluster.brokers.split(',')[0]}/in"})
+        self.assertIn("is an input", self.run_jobs(status=2))
+
+
 class Ranges(KafkaJobTest):
+    def test_what_comes_too_late_for_one_range_is_taken_by_the_next(self):
+        seam = int(time.time()) - 60
+        old, new, wrong = (seam - 1) * 1000, seam * 1000, (seam + 10**8) * 1000
+        self.cluster.put(
+            "in", [(0, {"n": 0}, wrong), (0, {"n": -1}, old), (0, {"n": 1}, new), (0, {"n": 2}, old)]
+        )
+        self.cluster.put("in", [(1, {"n": -2}, old)])
+        self.write_job(**{"from": seam})
+        for partition, count in ((1, 6), (2, 7)):
+            process = self.start_job()
+            self.wait_until(self.committed, count - 1)
+            self.cluster.put("in", [(partition, {"n": count - 3}, old)])
+            self.wait_until(self.committed, count)
+            self.stop(process)
+        self.cluster.put("in", [(1, {"n": 5}, old)])
+        self.start_job()
+        self.wait_until(self.committed, 8)
+        self.assertEqual(numbers_of(self.cluster.events("out")), list(range(6)))
+
     def test_a_range_ends_by_itself_and_cannot_be_widened_past_what_it_skipped(self):
         self.cluster.put("in", [(n % 3, {"n": n}, n * 1000) for n in range(1, 100)] + [(0, b"words", 20000)])
         self.write_job(**{"from": 10, "to": 29})

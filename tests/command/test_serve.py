@@ -205,7 +205,7 @@ class Events(ServiceTest):
         self.assertEqual(found(**{"from": 101, "to": 104}), [1, 2, 3])
         self.assertEqual(found(query="n>=290", offset=2, line=3), [292, 293, 294])
         self.assertEqual(found(query="n>=290", offset=8, line=3, reverse=True), [291, 290])
-        self.assertEqual(found(query="n==7 or n==8", topic='a*"'), [7, 8])
+        self.assertEqual(found(query="n=7 or n: 8", topic='a*"'), [7, 8])
         sql = self.client.call("GET", "/logstores/logs", type="log", from_=0, to=1, query="* | select 1")
         self.assertEqual(sql.outcome, (400, "InvalidQueryString"))
 

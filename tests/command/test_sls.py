@@ -136,7 +136,13 @@ class Writing(MockTest):
         self.mock.refuse = refuse
         self.deliver({"n": n} for n in range(500))
         self.assertEqual(self.mock.values("n"), [str(n) for n in range(500)])
-        self.assertIn(b"it is one event of", self.deliver([{"n": "x" * 2000}], status=3).stderr)
+        self.assertIn(b"set max_event_bytes", self.deliver([{"n": "x" * 2000}], status=3).stderr)
+
+    def test_an_event_too_large_fails_alone(self):
+        self.uri += "&max_event_bytes=1%30%30%30"
+        errors = self.deliver([{"n": "a"}, {"n": "x" * 2000}, {"n": "b" * 900}], status=1).stderr
+        self.assertIn(b"too large for sls://web/logs, which takes 1000", errors)
+        self.assertEqual(self.mock.values("n"), ["a", "b" * 900])
 
     def test_a_trickle_is_sent_without_waiting_for_more(self):
         self.send(self.start("run", "-e", "", "-o", self.uri), b'{"n":1}\n')

@@ -138,6 +138,38 @@ class Restarting(RemoteTest):
         self.run_jobs()
         self.assertEqual(self.found("store://web/all"), list(range(30)))
 
+    def test_jobs_that_meet_at_now_share_no_second(self):
+        shared = {"source": self.remote("web/logs")}
+        self.define(
+            {"name": "past", "to": "now", "follow": False, "targets": {"t": "past"}} | shared,
+            {"name": "live", "from": "now", "targets": {"t": "live"}} | shared,
+        )
+        self.add(1)
+        past = self.start_jobs("past")
+        while past.poll() is None:
+            self.add(1)
+            time.sleep(0.05)
+        self.add(1)
+        live = self.start_jobs("live")
+        self.wait_until(lambda: self.found("past", "live"), list(range(self.count)))
+        self.stop(live)
+
+    def test_a_reset_starts_a_group_afresh(self):
+        self.add(2)
+        source = self.remote("web/logs", consumer_group="g")
+        self.define({"source": source, "targets": {"t": "out"}, "follow": False})
+        for _ in range(2):
+            self.lx("job", "reset", "jobs.yaml")
+            self.run_jobs()
+        self.assertEqual(self.found("out"), sorted(2 * list(range(self.count))))
+
+    def test_a_job_cannot_feed_itself_or_hide_its_range_in_its_source(self):
+        itself = self.remote("web/logs", endpoint=f"http://localhost:{self.port}")
+        self.define({"source": self.remote("web/logs"), "targets": {"t": itself}})
+        self.assertIn("is an input", self.run_jobs(status=2))
+        self.define({"source": self.remote("web/logs?from=now"), "targets": {"t": "out"}})
+        self.assertIn("keys of the job", self.run_jobs(status=2))
+
     def test_a_range_that_ends_soon_stops_by_itself(self):
         self.add(4)
         self.define({"source": self.remote("web/logs"), "targets": {"t": "out"}, "to": int(time.time()) + 1})

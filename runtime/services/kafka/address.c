@@ -34,15 +34,12 @@ static lx_status add_settings(lx_kafka_address *address, const lx_pair *settings
 static lx_status add_query(lx_kafka_address *address, lx_text query, lx_error *error) {
     lx_status status = LX_OK;
     while (status == LX_OK && query.length > 0) {
-        lx_text value = lx_text_cut(&query, '&');
-        if (lx_text_find(value, LX_LITERAL("=")) == LX_NOT_FOUND) {
+        lx_pair setting;
+        status = lx_url_take_parameter(&query, &address->arena, &setting.name, &setting.value);
+        if (status == LX_OK && setting.value.bytes == NULL) {
             return lx_fail(error, LX_INVALID, "expected KEY=VALUE in the query; write & in a value as %%26");
         }
-        lx_text name = lx_text_cut(&value, '=');
-        lx_buffer plain = {.arena = &address->arena};
-        lx_url_add_unescaped(&plain, value);
-        if (plain.failed) return LX_OUT_OF_MEMORY;
-        status = add_setting(address, (lx_pair){name, lx_buffer_text(&plain)}, error);
+        if (status == LX_OK) status = add_setting(address, setting, error);
     }
     return status;
 }

@@ -4,6 +4,7 @@
 #include "runtime/http/back_off.h"
 #include "runtime/services/kafka/consumer.h"
 #include "runtime/store/store.h"
+#include "vm/time/datetime.h"
 
 enum {
     /* A lull this soon after the last commit is waited out, since a commit costs a round trip or an fsync. */
@@ -97,10 +98,22 @@ LX_COLD static lx_status take_fault(lx_kafka_consumer *self, const rd_kafka_mess
     return LX_OK;
 }
 
-/* Times need not rise with offsets, so every message is tested. One that has none is before all times. */
-static bool is_in_period(lx_period period, int64_t milliseconds) {
-    int64_t time = milliseconds < 0 ? INT64_MIN : LX_MIN(milliseconds, INT64_MAX / 1000) * 1000;
-    return time >= period.from && time < period.until;
+/* In microseconds. A message that has none is before all times. */
+static int64_t time_of(int64_t milliseconds) {
+    return milliseconds < 0 ? INT64_MIN : LX_MIN(milliseconds, INT64_MAX / 1000) * 1000;
+}
+
+/* The range before this one stops reading once its grace is over, so what comes after that is this one's to
+ * take, however old. The two overlap by a second, in case their clocks differ. */
+static void watch_for_late(const lx_kafka_consumer *self, lx_kafka_partition *partition, int64_t offset,
+                           int64_t time, bool is_end) {
+    int64_t now = lx_environment_now(self->client.environment);
+    /* A time that lies ahead is a wrong clock, and shows nothing. */
+    partition->has_reached_period |=
+        is_end || (time >= self->period.from && time <= now + GRACE_MICROSECONDS);
+    if (!partition->has_reached_period || now - GRACE_MICROSECONDS + LX_SECOND < self->period.from) return;
+    partition->late_from = offset;
+    partition->has_new_note = true;
 }
 
 /* The end of a partition moves the position too, past the markers of transactions and what compaction took.
@@ -116,11 +129,15 @@ static lx_status take_message(lx_kafka_consumer *self, const rd_kafka_message_t 
     chunk->span.end = (uint64_t)partition->position;
     /* A member reads on while it waits for the others, whose ends may lie later than its own. */
     bool is_past_end = self->has_ends && !self->has_group && message->offset >= partition->end;
-    if (is_end || is_past_end || message->payload == NULL) return LX_OK;
-    int64_t time = rd_kafka_message_timestamp(message, NULL);
-    if (!is_in_period(self->period, time)) return LX_OK;
+    int64_t milliseconds = rd_kafka_message_timestamp(message, NULL), time = time_of(milliseconds);
+    if (self->takes_late && partition->late_from == INT64_MAX)
+        watch_for_late(self, partition, message->offset, time, is_end);
+    /* Times need not rise with offsets, so every message is tested. */
+    bool is_too_old = time < self->period.from && message->offset < partition->late_from;
+    if (is_end || is_past_end || is_too_old || time >= self->period.until || message->payload == NULL)
+        return LX_OK;
     return lx_kafka_add_message(&self->format, chunk, (lx_text){message->payload, message->len},
-                                message->offset, time);
+                                message->offset, milliseconds);
 }
 
 static bool has_content(const lx_chunk *chunk) {

@@ -1,6 +1,7 @@
 /* What the consumer and the producer share: a librdkafka handle, its settings and its complaints. */
 #include "runtime/services/kafka/client.h"
 
+#include <stdlib.h>
 #include <syslog.h>
 
 #include "grammar/base/hash.h"
@@ -10,7 +11,7 @@
 
 enum { QUIET_SECONDS = 60, CONTACT_SECONDS = 10 };
 
-const lx_connector lx_kafka_connector = {"kafka", lx_kafka_source_open, lx_kafka_sink_open};
+const lx_connector lx_kafka_connector = {"kafka", lx_kafka_source_open, lx_kafka_sink_open, lx_kafka_forget};
 
 static void notify(const lx_kafka_client *client, const char *message) {
     lx_error copy = {0};
@@ -125,8 +126,31 @@ void lx_kafka_client_free(lx_kafka_client *client) {
     lx_arena_free(&client->address.arena);
 }
 
-lx_file_identity lx_kafka_identity(const lx_kafka_client *client) {
-    return (lx_file_identity){UINT64_MAX, lx_hash(lx_text_of(client->address.name)) | 1};
+long long lx_kafka_number_setting(const lx_kafka_client *client, const char *name) {
+    char digits[24] = "";
+    rd_kafka_conf_get(rd_kafka_conf(client->handle), name, digits, &(size_t){sizeof digits});
+    return strtoll(digits, NULL, 10);
+}
+
+static bool share_a_broker(const lx_kafka_address *a, const lx_kafka_address *b) {
+    for (lx_text ours = lx_text_of(a->brokers); ours.length > 0;) {
+        lx_text broker = lx_text_cut(&ours, ',');
+        for (lx_text theirs = lx_text_of(b->brokers); theirs.length > 0;) {
+            if (lx_text_equal(broker, lx_text_cut(&theirs, ','))) return true;
+        }
+    }
+    return false;
+}
+
+bool lx_kafka_is_same_topic(const lx_kafka_client *a, const lx_kafka_client *b) {
+    if (strcmp(a->address.topic, b->address.topic) != 0) return false;
+    if (share_a_broker(&a->address, &b->address)) return true;
+    char *ours = rd_kafka_clusterid(a->handle, LX_KAFKA_REQUEST_MILLISECONDS);
+    char *theirs = ours == NULL ? NULL : rd_kafka_clusterid(b->handle, LX_KAFKA_REQUEST_MILLISECONDS);
+    bool is_same = theirs != NULL && strcmp(ours, theirs) == 0;
+    rd_kafka_mem_free(a->handle, ours);
+    rd_kafka_mem_free(b->handle, theirs);
+    return is_same;
 }
 
 lx_status lx_kafka_blame(const lx_kafka_client *client, lx_status status, lx_error *error) {

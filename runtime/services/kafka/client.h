@@ -8,7 +8,6 @@
 #include <stdatomic.h>
 
 #include "grammar/base/error.h"
-#include "runtime/pipeline/position.h"
 #include "runtime/pipeline/trouble.h"
 #include "runtime/services/kafka/address.h"
 
@@ -49,8 +48,10 @@ lx_status lx_kafka_client_start(lx_kafka_client *client, rd_kafka_type_t type,
                                 const lx_kafka_default *defaults, lx_error *error);
 void lx_kafka_client_free(lx_kafka_client *client);
 
-/* Stands for the topic where a pipeline checks that no output is an input. */
-lx_file_identity lx_kafka_identity(const lx_kafka_client *client);
+/* What a setting came to, once the client has started. */
+long long lx_kafka_number_setting(const lx_kafka_client *client, const char *name);
+/* One cluster has many addresses, so for topics of one name this may ask both for their ids. */
+bool lx_kafka_is_same_topic(const lx_kafka_client *a, const lx_kafka_client *b);
 /* Puts the topic's name before the message, unless `status` is LX_OK, and hides secrets. */
 lx_status lx_kafka_blame(const lx_kafka_client *client, lx_status status, lx_error *error);
 /* Tells the environment, from any thread, unless one of this `kind` was told in the last minute. */

@@ -14,13 +14,16 @@ typedef struct lx_kafka_partition {
     _Atomic int64_t acknowledged; /* every target holds all before it */
     int64_t committed;            /* as the group last said */
     int64_t end;                  /* where a finite input ends, once the consumer `has_ends` */
+    int64_t late_from;            /* from here on, messages older than `from` are taken too; or INT64_MAX */
+    bool has_reached_period;      /* a message that is not too old has been seen, or the end */
+    bool has_new_note;            /* `late_from` is to be committed, even if the offset has not moved */
     bool is_held;                 /* this process is reading it */
 } lx_kafka_partition;
 
 typedef enum lx_kafka_change { LX_KAFKA_STEADY, LX_KAFKA_ASSIGNED, LX_KAFKA_REVOKED } lx_kafka_change;
 
 typedef struct lx_kafka_group {
-    bool is_member, is_leaving;
+    bool is_member, is_leaving, is_resetting;
     lx_kafka_change change;                      /* that the group waits for this member to make */
     rd_kafka_topic_partition_list_t *assignment; /* while that is LX_KAFKA_ASSIGNED */
     rd_kafka_queue_t *replies;                   /* to commits */
@@ -35,6 +38,7 @@ typedef struct lx_kafka_consumer {
     lx_kafka_format format;
     lx_period period;
     bool follows, is_job, has_group;
+    bool takes_late;      /* it follows a period that is not over, so it sets each `late_from` */
     bool starts_at_end;   /* where there is no committed offset and no `from` */
     lx_buffer partitions; /* lx_kafka_partition, by number. It grows only while no chunk is under way. */
     bool has_ends;
@@ -75,7 +79,8 @@ rd_kafka_topic_partition_list_t *lx_kafka_list_partitions(const lx_kafka_consume
  */
 lx_status lx_kafka_look_up(lx_kafka_consumer *consumer, rd_kafka_topic_partition_list_t *list, int64_t time,
                            lx_error *error);
-/* Has an offset that is to be committed say which period it holds for, unless that is all time. */
+/* Has an offset that is to be committed say which period it holds for, unless that is all time, or that
+ * it only stands in for none. */
 lx_status lx_kafka_note_period(const lx_kafka_consumer *consumer, rd_kafka_topic_partition_t *entry);
 /* Gives each the group's committed offset, which is negative if there is none. One that was committed for a
  * period that lacks some of the consumer's gives LX_INVALID. */
@@ -93,6 +98,8 @@ void lx_kafka_group_configure(lx_kafka_consumer *consumer);
 /* Joins, makes any change that the group asks for, and commits when that is due. For LX_KAFKA_REVOKED, all
  * chunks must have been acknowledged. */
 lx_status lx_kafka_group_keep_up(lx_kafka_consumer *consumer, lx_error *error);
+/* Leaves the group as if it had no offsets. LX_INVALID if another member holds partitions. */
+lx_status lx_kafka_group_reset(lx_kafka_consumer *consumer, lx_error *error);
 /* Commits what is acknowledged and leaves, within seconds whatever the cluster does. */
 void lx_kafka_group_leave(lx_kafka_consumer *consumer);
 

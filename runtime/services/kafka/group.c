@@ -5,7 +5,7 @@
 #include "runtime/http/back_off.h"
 #include "runtime/services/kafka/consumer.h"
 
-enum { COMMIT_SECONDS = 1, LEAVE_SECONDS = 3 };
+enum { COMMIT_SECONDS = 1, LEAVE_SECONDS = 3, JOIN_SECONDS = 20 };
 
 static void forget_change(lx_kafka_group *group) {
     if (group->assignment != NULL) rd_kafka_topic_partition_list_destroy(group->assignment);
@@ -57,7 +57,7 @@ static lx_status take_reply(lx_kafka_consumer *consumer, int milliseconds, lx_er
 }
 
 static bool needs_commit(const lx_kafka_partition *partition) {
-    return partition->is_held && partition->acknowledged != partition->committed;
+    return partition->is_held && (partition->acknowledged != partition->committed || partition->has_new_note);
 }
 
 /* One commit is under way at a time. With `milliseconds` of 0, a later call takes its reply. */
@@ -69,8 +69,10 @@ static lx_status commit(lx_kafka_consumer *consumer, int milliseconds, lx_error 
         return status;
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(0);
     for (int32_t number = 0; status == LX_OK && number < lx_kafka_partition_count(consumer); number++) {
-        const lx_kafka_partition *partition = lx_kafka_partition_at(consumer, number);
+        lx_kafka_partition *partition = lx_kafka_partition_at(consumer, number);
         if (!needs_commit(partition)) continue;
+        if (partition->has_new_note) partition->committed = -1; /* until the reply, so a failure is retried */
+        partition->has_new_note = false;
         rd_kafka_topic_partition_t *entry =
             rd_kafka_topic_partition_list_add(list, consumer->client.address.topic, number);
         entry->offset = partition->acknowledged;
@@ -101,8 +103,6 @@ static lx_status take_partitions(lx_kafka_consumer *consumer, rd_kafka_topic_par
     lx_status status = lx_kafka_look_up_committed(consumer, list, error);
     for (int index = 0; status == LX_OK && index < list->cnt; index++) {
         rd_kafka_topic_partition_t *entry = &list->elems[index];
-        status = lx_kafka_grow(consumer, entry->partition + 1);
-        if (status != LX_OK) return status;
         lx_kafka_partition *partition = lx_kafka_partition_at(consumer, entry->partition);
         int64_t acknowledged = partition->acknowledged;
         partition->committed = entry->offset;
@@ -175,14 +175,52 @@ lx_status lx_kafka_group_keep_up(lx_kafka_consumer *consumer, lx_error *error) {
     return is_done ? await_the_others(consumer, error) : commit(consumer, 0, error);
 }
 
-static void commit_finally(lx_kafka_consumer *consumer) {
+static bool commit_all(lx_kafka_consumer *consumer) {
     commit(consumer, LX_KAFKA_REQUEST_MILLISECONDS, &(lx_error){0});
     for (int32_t number = 0; number < lx_kafka_partition_count(consumer); number++) {
-        if (!needs_commit(lx_kafka_partition_at(consumer, number))) continue;
-        lx_kafka_warn(&consumer->client, "last commit",
-                      "the last offsets could not be committed, so the next run repeats some events");
-        return;
+        if (needs_commit(lx_kafka_partition_at(consumer, number))) return false;
     }
+    return true;
+}
+
+/* A member that has died holds the group up for the length of its session. */
+static lx_status join_alone(lx_kafka_consumer *consumer, lx_error *error) {
+    lx_kafka_group *group = &consumer->group;
+    double session = (double)lx_kafka_number_setting(&consumer->client, "session.timeout.ms") / 1000;
+    double deadline = lx_steady_seconds() + session + JOIN_SECONDS;
+    lx_status status = join(consumer, error);
+    while (status == LX_OK && group->change != LX_KAFKA_ASSIGNED) {
+        if (lx_steady_seconds() > deadline)
+            return lx_fail(error, LX_IO_ERROR, "cannot join the group in time");
+        rd_kafka_message_t *fault = rd_kafka_consume_queue(consumer->queue, LX_KAFKA_POLL_MILLISECONDS);
+        if (fault == NULL) continue;
+        if (lx_kafka_check(&consumer->client, fault->err, "join the group", error) == LX_IO_ERROR)
+            status = LX_IO_ERROR;
+        rd_kafka_message_destroy(fault);
+    }
+    if (status != LX_OK || group->assignment->cnt >= lx_kafka_partition_count(consumer)) return status;
+    return lx_fail(error, LX_INVALID, "another process is reading in its consumer group; stop it first");
+}
+
+/* Deleting offsets takes a permission that readers seldom have, so each is replaced by the partition's
+ * beginning, with a note that lx reads as no offset. */
+lx_status lx_kafka_group_reset(lx_kafka_consumer *consumer, lx_error *error) {
+    consumer->group.is_resetting = true;
+    rd_kafka_topic_partition_list_t *list = lx_kafka_list_partitions(consumer, 0);
+    lx_status status = lx_kafka_look_up_committed(consumer, list, error);
+    bool has_offsets = false;
+    for (int index = 0; index < list->cnt; index++) has_offsets |= list->elems[index].offset >= 0;
+    if (status == LX_OK && has_offsets) status = join_alone(consumer, error);
+    if (status == LX_OK && has_offsets)
+        status = lx_kafka_look_up(consumer, list, RD_KAFKA_OFFSET_BEGINNING, error);
+    for (int index = 0; status == LX_OK && has_offsets && index < list->cnt; index++) {
+        lx_kafka_partition *partition = lx_kafka_partition_at(consumer, list->elems[index].partition);
+        partition->acknowledged = list->elems[index].offset;
+        partition->is_held = true;
+    }
+    rd_kafka_topic_partition_list_destroy(list);
+    if (status != LX_OK || !has_offsets || commit_all(consumer)) return status;
+    return lx_fail(error, LX_IO_ERROR, "the group did not take the new offsets");
 }
 
 /* rd_kafka_consumer_close would wait for a coordinator that is down. */
@@ -190,7 +228,10 @@ void lx_kafka_group_leave(lx_kafka_consumer *consumer) {
     lx_kafka_group *group = &consumer->group;
     rd_kafka_t *handle = consumer->client.handle;
     if (group->is_member) {
-        commit_finally(consumer);
+        if (!group->is_resetting && !commit_all(consumer)) {
+            lx_kafka_warn(&consumer->client, "last commit",
+                          "the last offsets could not be committed, so the next run repeats some events");
+        }
         group->is_leaving = true;
         if (group->change != LX_KAFKA_STEADY) rd_kafka_assign(handle, NULL);
         forget_change(group);

@@ -10,5 +10,8 @@ lx_status lx_kafka_source_open(const lx_endpoint *endpoint, const lx_environment
                                lx_source **source, lx_error *error);
 lx_status lx_kafka_sink_open(const lx_endpoint *endpoint, const lx_environment *environment, lx_sink **sink,
                              lx_error *error);
+lx_status lx_kafka_forget(const lx_endpoint *endpoint, const lx_environment *environment, lx_error *error);
+/* NULL for a sink of another kind. */
+const struct lx_kafka_client *lx_kafka_client_of_sink(const lx_sink *sink);
 
 #endif

@@ -3,11 +3,15 @@
 #include <stdlib.h>
 
 #include "runtime/services/kafka/consumer.h"
+#include "vm/time/datetime.h"
 
+/* What lx commits beside an offset. The first is followed by the period's ends and `late_from`. */
 #define PERIOD_NOTE "lx period "
+#define RESET_NOTE "lx reset"
 
 lx_status lx_kafka_grow(lx_kafka_consumer *consumer, int32_t count) {
-    lx_kafka_partition fresh = {.position = -1, .acknowledged = -1, .committed = -1, .end = -1};
+    lx_kafka_partition fresh = {
+        .position = -1, .acknowledged = -1, .committed = -1, .end = -1, .late_from = INT64_MAX};
     while (lx_kafka_partition_count(consumer) < count && !consumer->partitions.failed) {
         lx_buffer_add(&consumer->partitions, &fresh, sizeof fresh);
     }
@@ -53,23 +57,55 @@ lx_status lx_kafka_look_up(lx_kafka_consumer *consumer, rd_kafka_topic_partition
 
 lx_status lx_kafka_note_period(const lx_kafka_consumer *consumer, rd_kafka_topic_partition_t *entry) {
     lx_period period = consumer->period;
-    if (period.from == INT64_MIN && period.until == INT64_MAX) return LX_OK;
+    bool is_resetting = consumer->group.is_resetting;
+    if (!is_resetting && period.from == INT64_MIN && period.until == INT64_MAX) return LX_OK;
     char *note = NULL;
-    int length = asprintf(&note, PERIOD_NOTE "%" PRId64 " %" PRId64, period.from, period.until);
+    int length = is_resetting
+                     ? asprintf(&note, RESET_NOTE)
+                     : asprintf(&note, PERIOD_NOTE "%" PRId64 " %" PRId64 " %" PRId64, period.from,
+                                period.until, lx_kafka_partition_at(consumer, entry->partition)->late_from);
     if (length < 0) return LX_OUT_OF_MEMORY;
     entry->metadata = note;
     entry->metadata_size = (size_t)length;
     return LX_OK;
 }
 
-/* Whether messages that the consumer wants may lie undelivered before the committed offset. */
-static bool was_for_less(const lx_kafka_consumer *consumer, const rd_kafka_topic_partition_t *entry) {
+/* Only "now" gives a time within a second. */
+static bool is_now(int64_t time) {
+    return time != INT64_MIN && time != INT64_MAX && time % LX_SECOND != 0;
+}
+
+/* A job's "now" is its first run on any machine, so the group's word counts if that is earlier. */
+static void agree_on_now(lx_kafka_consumer *consumer, int64_t *ours, int64_t *noted) {
+    if (!consumer->is_job || !is_now(*ours) || !is_now(*noted)) return;
+    if (*noted < *ours) {
+        lx_kafka_warn(&consumer->client, "now", "the consumer group began earlier, so `now` is when it did");
+    }
+    *ours = *noted = LX_MIN(*ours, *noted);
+}
+
+static lx_status take_note(lx_kafka_consumer *consumer, rd_kafka_topic_partition_t *entry, lx_error *error) {
     lx_text note = {entry->metadata, entry->metadata_size};
-    if (entry->offset < 0 || !lx_text_starts_with(note, LX_LITERAL(PERIOD_NOTE))) return false;
+    if (lx_text_is(note, RESET_NOTE)) entry->offset = RD_KAFKA_OFFSET_INVALID;
+    if (entry->offset < 0 || consumer->group.is_resetting ||
+        !lx_text_starts_with(note, LX_LITERAL(PERIOD_NOTE)))
+        return LX_OK;
     char numbers[64], *next = numbers;
     snprintf(numbers, sizeof numbers, "%.*s", LX_PRINT(lx_text_from(note, strlen(PERIOD_NOTE))));
     int64_t from = strtoll(next, &next, 10);
-    return consumer->period.from < from || consumer->period.until > strtoll(next, NULL, 10);
+    int64_t until = strtoll(next, &next, 10);
+    agree_on_now(consumer, &consumer->period.from, &from);
+    agree_on_now(consumer, &consumer->period.until, &until);
+    if (consumer->period.from < from || consumer->period.until > until) {
+        return lx_fail(
+            error, LX_INVALID,
+            "the consumer group has already passed over the messages outside an earlier `from` and "
+            "`to`; read those with another group.id or a job of another name, or reset the job");
+    }
+    lx_kafka_partition *partition = lx_kafka_partition_at(consumer, entry->partition);
+    int64_t late_from = strtoll(next, NULL, 10);
+    if (from == consumer->period.from) partition->late_from = LX_MIN(partition->late_from, late_from);
+    return LX_OK;
 }
 
 lx_status lx_kafka_look_up_committed(lx_kafka_consumer *consumer, rd_kafka_topic_partition_list_t *list,
@@ -79,11 +115,8 @@ lx_status lx_kafka_look_up_committed(lx_kafka_consumer *consumer, rd_kafka_topic
         rd_kafka_committed(consumer->client.handle, list, LX_KAFKA_REQUEST_MILLISECONDS);
     lx_status status = check_list(consumer, code, list, "read the group's offsets", error);
     for (int index = 0; status == LX_OK && index < list->cnt; index++) {
-        if (!was_for_less(consumer, &list->elems[index])) continue;
-        return lx_fail(
-            error, LX_INVALID,
-            "the consumer group has already passed over the messages outside an earlier `from` and "
-            "`to`; read those with another group.id, or a job of another name");
+        status = lx_kafka_grow(consumer, list->elems[index].partition + 1);
+        if (status == LX_OK) status = take_note(consumer, &list->elems[index], error);
     }
     return status;
 }

@@ -75,6 +75,10 @@ static void take_report(rd_kafka_t *handle, const rd_kafka_message_t *message, v
 
 static lx_status check_refusal(kafka_sink *self, rd_kafka_resp_err_t code, lx_error *error) {
     if (lx_kafka_check(&self->client, code, "deliver an event", error) == LX_OK) return LX_OK;
+    if (code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
+        lx_error_append(error, "; set message.max.bytes to the topic's max.message.bytes, and larger events "
+                               "are kept as failed events");
+    }
     return lx_kafka_blame(&self->client, LX_IO_ERROR, error);
 }
 
@@ -113,29 +117,12 @@ static lx_status flush(lx_sink *sink, lx_error *error) {
     return check_refusal(self, self->refusal, error);
 }
 
-/* What came before the event is delivered first, since the run's counts include it. */
-LX_COLD static lx_status refuse_large(kafka_sink *self, size_t size, lx_error *error) {
-    lx_status status = flush(&self->sink, error);
-    if (status != LX_OK) return status;
-    lx_error_set(error,
-                 "an event of %zu bytes is too large for a message; raise message.max.bytes here and "
-                 "max.message.bytes on the topic, or have the rule cut or divert it",
-                 size);
-    return lx_kafka_blame(&self->client, LX_IO_ERROR, error);
-}
-
 static lx_status produce(kafka_sink *self, lx_text key, lx_text value, lx_error *error) {
     silence quiet = {0};
     while (rd_kafka_produce(self->client.topic, RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY,
                             (void *)value.bytes, value.length, key.bytes, key.length, NULL) != 0) {
         rd_kafka_resp_err_t code = rd_kafka_last_error();
-        bool is_full = code == RD_KAFKA_RESP_ERR__QUEUE_FULL;
-        /* An empty queue that has no room for the message never will. */
-        if (code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ||
-            (is_full && rd_kafka_outq_len(self->client.handle) == 0)) {
-            return refuse_large(self, key.length + value.length, error);
-        }
-        if (!is_full) return check_refusal(self, code, error);
+        if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL) return check_refusal(self, code, error);
         rd_kafka_poll(self->client.handle, LX_KAFKA_POLL_MILLISECONDS);
         lx_status status = watch(self, &quiet, error);
         if (status != LX_OK) return status;
@@ -184,10 +171,16 @@ static lx_status reach_brokers(lx_kafka_client *client, lx_error *error) {
 }
 
 static lx_status check_acknowledgement(const lx_kafka_client *client, lx_error *error) {
-    char acks[16] = "";
-    rd_kafka_conf_get(rd_kafka_conf(client->handle), "request.required.acks", acks, &(size_t){sizeof acks});
-    if (strcmp(acks, "0") != 0) return LX_OK;
+    if (lx_kafka_number_setting(client, "request.required.acks") != 0) return LX_OK;
     return lx_fail(error, LX_INVALID, "with acks=0 nothing shows that an event was written; use all or 1");
+}
+
+/* The limits count the framing of a message, and the broker's that of its batch too. */
+static size_t largest_event(const lx_kafka_client *client) {
+    enum { FRAMING = 128 };
+    long long message = lx_kafka_number_setting(client, "message.max.bytes");
+    long long queue = lx_kafka_number_setting(client, "queue.buffering.max.kbytes") * 1024;
+    return (size_t)LX_MIN(message, queue) - FRAMING;
 }
 
 static lx_status set_up(kafka_sink *self, const lx_endpoint *endpoint, const lx_environment *environment,
@@ -200,18 +193,23 @@ static lx_status set_up(kafka_sink *self, const lx_endpoint *endpoint, const lx_
     if (format != LX_NDJSON && format != LX_JSON_LINES_ONLY)
         return lx_fail(error, LX_INVALID, "messages are written only as JSON");
     self->sink.name = client->address.name;
-    self->sink.file = lx_kafka_identity(client);
     rd_kafka_conf_set_dr_msg_cb(client->configuration, take_report);
     status = lx_kafka_client_start(client, RD_KAFKA_PRODUCER, defaults, error);
     if (status == LX_OK) status = check_acknowledgement(client, error);
-    return status == LX_OK && endpoint->job == NULL ? lx_kafka_make_contact(client, reach_brokers, error)
-                                                    : status;
+    if (status != LX_OK) return status;
+    self->sink.largest_event = largest_event(client);
+    return endpoint->job == NULL ? lx_kafka_make_contact(client, reach_brokers, error) : LX_OK;
+}
+
+static const lx_sink_methods methods = {
+    .encode = encode, .write = write_messages, .commit = commit, .finish = flush, .close = close_sink};
+
+const lx_kafka_client *lx_kafka_client_of_sink(const lx_sink *sink) {
+    return sink->methods == &methods ? &((const kafka_sink *)sink)->client : NULL;
 }
 
 lx_status lx_kafka_sink_open(const lx_endpoint *endpoint, const lx_environment *environment, lx_sink **sink,
                              lx_error *error) {
-    static const lx_sink_methods methods = {
-        .encode = encode, .write = write_messages, .commit = commit, .finish = flush, .close = close_sink};
     kafka_sink *self = calloc(1, sizeof *self);
     if (self == NULL) return LX_OUT_OF_MEMORY;
     self->sink.methods = &methods;

@@ -2,10 +2,10 @@
  * without one, it reads every partition and leaves no trace on the cluster. */
 #include <stdlib.h>
 
-#include "runtime/lx_store.h"
 #include "runtime/services/kafka/consumer.h"
 #include "runtime/services/kafka/kafka.h"
 #include "runtime/store/block.h"
+#include "runtime/store/store.h"
 
 static lx_status decode(const lx_source *source, lx_chunk *chunk, lx_batch *batch, lx_error *error) {
     (void)error;
@@ -25,6 +25,11 @@ static void locate(const lx_source *source, uint64_t stream, const char **name, 
     *places_before = 0;
 }
 
+static bool is_fed_by(lx_source *source, const lx_sink *sink) {
+    const lx_kafka_client *writer = lx_kafka_client_of_sink(sink);
+    return writer != NULL && lx_kafka_is_same_topic(&((lx_kafka_consumer *)source)->client, writer);
+}
+
 static void close_source(lx_source *source) {
     lx_kafka_consumer *self = (lx_kafka_consumer *)source;
     if (self->pending != NULL) rd_kafka_message_destroy(self->pending);
@@ -41,26 +46,24 @@ static void close_source(lx_source *source) {
 
 #define COMMON_METHODS                                                                                       \
     .claim = lx_kafka_claim, .decode = decode, .settle = lx_blocks_withdraw_receive_times, .locate = locate, \
-    .close = close_source
+    .is_fed_by = is_fed_by, .close = close_source
 
 static const lx_source_methods alone = {COMMON_METHODS};
 static const lx_source_methods in_group = {COMMON_METHODS, .acknowledge = acknowledge,
                                            .measure = lx_kafka_measure};
 
-/* `from` and `to` among the settings narrow the endpoint's own period. */
+static lx_text take_time(lx_kafka_consumer *self, const char *name) {
+    const char *time = lx_kafka_take_setting(&self->client.address, name);
+    return time == NULL ? (lx_text){0} : lx_text_of(time);
+}
+
 static lx_status read_period(lx_kafka_consumer *self, const lx_endpoint *endpoint, lx_error *error) {
-    const char *from = lx_kafka_take_setting(&self->client.address, "from");
-    const char *to = lx_kafka_take_setting(&self->client.address, "to");
-    lx_period first = LX_ALL_TIME, last = LX_ALL_TIME;
-    lx_status status = LX_OK;
-    if (from != NULL) status = lx_period_parse(self->client.environment, lx_text_of(from), &first, error);
-    if (status == LX_OK && to != NULL)
-        status = lx_period_parse(self->client.environment, lx_text_of(to), &last, error);
-    if (status != LX_OK) return status;
-    lx_period given = endpoint->received == NULL ? LX_ALL_TIME : *endpoint->received;
-    self->period = (lx_period){LX_MAX(given.from, first.from), LX_MIN(given.until, last.until)};
-    if (self->period.from <= self->period.until) return LX_OK;
-    return lx_fail(error, LX_INVALID, "\"from\" is after \"to\"");
+    const lx_environment *environment = self->client.environment;
+    lx_text from = take_time(self, "from"), to = take_time(self, "to");
+    lx_status status = lx_source_period(endpoint, environment, from, to, &self->period, error);
+    self->takes_late = self->follows && self->period.from != INT64_MIN &&
+                       lx_environment_now(environment) < self->period.until;
+    return status;
 }
 
 static lx_status start_client(lx_kafka_consumer *self, const lx_endpoint *endpoint, lx_error *error) {
@@ -118,8 +121,7 @@ static lx_status set_up(lx_kafka_consumer *self, const lx_endpoint *endpoint,
                                .name = client->address.name,
                                .place_name = "offset",
                                .stream_name = "partition",
-                               .has_plain_records = self->format.is_text,
-                               .file = lx_kafka_identity(client)};
+                               .has_plain_records = self->format.is_text};
     return self->is_job ? LX_OK : lx_kafka_make_contact(client, find_topic, error);
 }
 
@@ -133,5 +135,23 @@ lx_status lx_kafka_source_open(const lx_endpoint *endpoint, const lx_environment
     } else {
         close_source(&self->source);
     }
+    return status;
+}
+
+/* A topic that has gone took its offsets with it. */
+static lx_status find_any_topic(lx_kafka_client *client, lx_error *error) {
+    lx_status status = lx_kafka_survey(lx_kafka_consumer_of(client), error);
+    return status == LX_INVALID ? LX_OK : status;
+}
+
+lx_status lx_kafka_forget(const lx_endpoint *endpoint, const lx_environment *environment, lx_error *error) {
+    lx_source *source = NULL;
+    lx_status status = lx_kafka_source_open(endpoint, environment, &source, error);
+    if (status != LX_OK) return status;
+    lx_kafka_consumer *self = (lx_kafka_consumer *)source;
+    status = lx_kafka_make_contact(&self->client, find_any_topic, error);
+    if (status == LX_OK) status = lx_kafka_group_reset(self, error);
+    status = lx_kafka_blame(&self->client, status == LX_FAILED ? LX_IO_ERROR : status, error);
+    close_source(source);
     return status;
 }

@@ -137,6 +137,9 @@ lx_status lx_authenticate(lx_exchange *exchange, bool is_plain);
 bool lx_is_allowed(const lx_exchange *exchange, lx_text project, unsigned needs);
 lx_status lx_authorize(lx_exchange *exchange, lx_text project, unsigned needs);
 
+/* Adds what CreateIndex was given to the empty `json`. */
+lx_status lx_read_index_configuration(lx_exchange *exchange, lx_buffer *json);
+
 /* A shard's sequence number, from a cursor. False if the text is no cursor of this Logstore. */
 bool lx_cursor_read(const lx_exchange *exchange, lx_text cursor, uint64_t *sequence);
 

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
@@ -12,24 +11,27 @@
 #include "grammar/base/error.h"
 #include "grammar/base/hash.h"
 #include "grammar/base/spelling.h"
+#include "runtime/pipeline/connector.h"
 #include "runtime/services/sls/message.h"
 #include "runtime/store/store.h"
+#include "vm/time/datetime.h"
 
-#define SETTINGS(X)                       \
-    X(ID, "access_key_id")                \
-    X(SECRET, "access_key_secret")        \
-    X(TOKEN, "security_token")            \
-    X(KEYS, "keys")                       \
-    X(ENDPOINT, "endpoint")               \
-    X(REGION, "region")                   \
-    X(CA_FILE, "ca_file")                 \
-    X(DIRECT, "direct")                   \
-    /* From here on, only for sources. */ \
-    X(FROM, "from")                       \
-    X(TO, "to")                           \
-    X(FOLLOW, "follow")                   \
-    X(GROUP, "consumer_group")            \
-    X(CONSUMER, "consumer")               \
+#define SETTINGS(X)                                      \
+    X(ID, "access_key_id")                               \
+    X(SECRET, "access_key_secret")                       \
+    X(TOKEN, "security_token")                           \
+    X(KEYS, "keys")                                      \
+    X(ENDPOINT, "endpoint")                              \
+    X(REGION, "region")                                  \
+    X(CA_FILE, "ca_file")                                \
+    X(DIRECT, "direct")                                  \
+    X(LARGEST, "max_event_bytes") /* only for targets */ \
+    /* From here on, only for sources. */                \
+    X(FROM, "from")                                      \
+    X(TO, "to")                                          \
+    X(FOLLOW, "follow")                                  \
+    X(GROUP, "consumer_group")                           \
+    X(CONSUMER, "consumer")                              \
     X(TIMEOUT, "consumer_timeout")
 #define AS_ENUMERATOR(name, spelling) name,
 #define AS_SPELLING(name, spelling) spelling,
@@ -37,22 +39,14 @@ typedef enum setting { SETTINGS(AS_ENUMERATOR) SETTING_COUNT } setting;
 static const char *const spellings[] = {SETTINGS(AS_SPELLING)};
 
 enum { DEFAULT_GROUP_TIMEOUT = 30, LONGEST_GROUP_TIMEOUT = 3600, LONGEST_GROUP_NAME = 128 };
+/* By default, just under the 10 MB that SLS documents for a request. */
+enum { DEFAULT_LARGEST_EVENT = 9900000, LEAST_LARGEST_EVENT = 1000 };
 
 /* Values by setting. One that was not given has no `bytes`. */
 typedef struct settings {
     lx_text values[SETTING_COUNT];
     size_t known_count;
 } settings;
-
-void lx_sls_warn(const lx_sls_account *account, const char *format, ...) {
-    if (account->environment.notify == NULL) return;
-    char warning[sizeof(lx_error)];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(warning, sizeof warning, format, arguments);
-    va_end(arguments);
-    account->environment.notify(account->environment.self, warning);
-}
 
 static lx_status take(settings *given, lx_text name, lx_text value, lx_error *error) {
     lx_spelling spelling = {.written = name};
@@ -67,12 +61,13 @@ static lx_status take(settings *given, lx_text name, lx_text value, lx_error *er
     return LX_INVALID;
 }
 
-static lx_status gather(const lx_endpoint *endpoint, lx_text query, settings *given, lx_error *error) {
+static lx_status gather(const lx_endpoint *endpoint, lx_text query, lx_arena *arena, settings *given,
+                        lx_error *error) {
     lx_status status = LX_OK;
     while (status == LX_OK && query.length > 0) {
-        lx_text value = lx_text_cut(&query, '&');
-        lx_text name = lx_text_cut(&value, '=');
-        status = take(given, name, value, error);
+        lx_text name, value;
+        status = lx_url_take_parameter(&query, arena, &name, &value);
+        if (status == LX_OK) status = take(given, name, value, error);
     }
     if (given->values[SECRET].bytes != NULL || given->values[TOKEN].bytes != NULL) {
         return lx_fail(error, LX_INVALID,
@@ -151,19 +146,34 @@ static lx_status read_place(const lx_text *values, lx_sls_account *account, lx_e
     return read_switch(values, DIRECT, &account->is_direct, error);
 }
 
-static lx_status read_period(const lx_text *values, lx_sls_account *account, lx_error *error) {
-    lx_period from = account->received;
-    lx_period to = account->received;
-    const lx_environment *environment = &account->environment;
+static lx_status read_largest_event(const lx_text *values, bool is_source, lx_sls_account *account,
+                                    lx_error *error) {
+    bool is_given = values[LARGEST].bytes != NULL;
+    int64_t size = is_given ? lx_count_parse(values[LARGEST]) : DEFAULT_LARGEST_EVENT;
+    account->largest_event = (size_t)size;
+    if (size >= LEAST_LARGEST_EVENT && !(is_given && is_source)) return LX_OK;
+    return lx_fail(error, LX_INVALID, "\"max_event_bytes\" is for a target, and is at least %d",
+                   LEAST_LARGEST_EVENT);
+}
+
+static int64_t next_whole_second(int64_t time) {
+    return time == INT64_MAX || time % LX_SECOND <= 0 ? time : time - time % LX_SECOND + LX_SECOND;
+}
+
+/* Cursors go by whole seconds. So that jobs meet at "now", its second belongs to the one that ends there,
+ * which must then wait for the rest of it. */
+static lx_status read_period(const lx_text *values, const lx_endpoint *endpoint, lx_sls_account *account,
+                             lx_error *error) {
+    lx_period *period = &account->received;
     lx_status status =
-        values[FROM].bytes == NULL ? LX_OK : lx_period_parse(environment, values[FROM], &from, error);
-    if (status == LX_OK && values[TO].bytes != NULL)
-        status = lx_period_parse(environment, values[TO], &to, error);
-    if (status != LX_OK) return status;
-    if (from.from > to.until) return lx_fail(error, LX_INVALID, "\"from\" is after \"to\"");
-    account->received =
-        (lx_period){LX_MAX(from.from, account->received.from), LX_MIN(to.until, account->received.until)};
-    return read_switch(values, FOLLOW, &account->follows, error);
+        lx_source_period(endpoint, &account->environment, values[FROM], values[TO], period, error);
+    if (status == LX_OK) status = read_switch(values, FOLLOW, &account->follows, error);
+    if (account->is_of_job) {
+        period->from = next_whole_second(period->from);
+        account->follows |= period->until != next_whole_second(period->until);
+    }
+    period->until = next_whole_second(period->until);
+    return status;
 }
 
 /* A job keeps its name across restarts, so it has its shards back at once, and not after the time-out. */
@@ -196,6 +206,8 @@ static lx_status read_group(const lx_text *values, const char *job, lx_sls_accou
         return lx_fail(error, LX_INVALID, "\"consumer_group\" is 1 to %d letters, digits, - and _",
                        LONGEST_GROUP_NAME);
     }
+    snprintf(account->group_path, sizeof account->group_path, "/consumergroups/%.*s",
+             LX_PRINT(account->group));
     account->group_timeout =
         values[TIMEOUT].bytes == NULL ? DEFAULT_GROUP_TIMEOUT : lx_count_parse(values[TIMEOUT]);
     if (account->group_timeout < 1 || account->group_timeout > LONGEST_GROUP_TIMEOUT) {
@@ -207,10 +219,8 @@ static lx_status read_group(const lx_text *values, const char *job, lx_sls_accou
 
 lx_status lx_sls_account_read(const lx_endpoint *endpoint, const lx_environment *environment, bool is_source,
                               lx_sls_account *account, lx_error *error) {
-    *account = (lx_sls_account){.environment = *environment,
-                                .received = endpoint->received == NULL ? LX_ALL_TIME : *endpoint->received,
-                                .is_of_job = endpoint->job != NULL,
-                                .follows = endpoint->follows};
+    *account = (lx_sls_account){
+        .environment = *environment, .is_of_job = endpoint->job != NULL, .follows = endpoint->follows};
     lx_text query = lx_text_of(endpoint->uri);
     lx_text name = lx_text_cut(&query, '?');
     account->logstore = lx_text_from(name, strlen("sls://"));
@@ -223,11 +233,41 @@ lx_status lx_sls_account_read(const lx_endpoint *endpoint, const lx_environment 
     account->name = error->hide_values ? "the SLS Logstore" : lx_arena_copy(&account->arena, name);
     if (account->name == NULL) return LX_OUT_OF_MEMORY;
     settings given = {.known_count = is_source ? SETTING_COUNT : FROM};
-    lx_status status = gather(endpoint, query, &given, error);
+    lx_status status = gather(endpoint, query, &account->arena, &given, error);
     if (status == LX_OK) status = read_keys(given.values, &account->credentials, error);
     if (status == LX_OK) status = read_place(given.values, account, error);
-    if (status == LX_OK && is_source) status = read_period(given.values, account, error);
+    if (status == LX_OK) status = read_largest_event(given.values, is_source, account, error);
+    if (status == LX_OK && is_source) status = read_period(given.values, endpoint, account, error);
     if (status == LX_OK && is_source) status = read_group(given.values, endpoint->job, account, error);
     if (status != LX_OK) lx_error_add_context(error, "%s", account->name);
     return status;
+}
+
+bool lx_sls_names_group(const lx_endpoint *endpoint) {
+    lx_text query = lx_text_of(endpoint->uri);
+    lx_text_cut(&query, '?');
+    lx_arena arena = {0};
+    settings given = {.known_count = SETTING_COUNT};
+    gather(endpoint, query, &arena, &given, &(lx_error){0});
+    lx_arena_free(&arena);
+    return given.values[GROUP].bytes != NULL;
+}
+
+static bool is_same_name(lx_text a, lx_text b) {
+    return a.length == b.length && strncasecmp(a.bytes, b.bytes, a.length) == 0;
+}
+
+/* A region has an endpoint for each network, and a server on this machine has two names. */
+static lx_text service_of(const lx_http_endpoint *endpoint, lx_text *port) {
+    lx_text region = region_of(endpoint->host);
+    *port = region.length > 0 ? LX_LITERAL("") : lx_text_from(endpoint->authority, endpoint->host.length);
+    if (region.length > 0) return region;
+    return lx_text_is_ignoring_case(endpoint->host, "localhost") ? LX_LITERAL("127.0.0.1") : endpoint->host;
+}
+
+bool lx_sls_is_same_logstore(const lx_sls_account *a, const lx_sls_account *b) {
+    lx_text our_port, their_port;
+    lx_text ours = service_of(&a->endpoint, &our_port), theirs = service_of(&b->endpoint, &their_port);
+    return is_same_name(a->project, b->project) && lx_text_equal(a->logstore, b->logstore) &&
+           is_same_name(ours, theirs) && lx_text_equal(our_port, their_port);
 }

@@ -16,10 +16,13 @@ typedef struct lx_sls_account {
     lx_text region, ca_file;
     bool is_of_job; /* which tells of trouble itself, and is resumed after a stop */
 
+    size_t largest_event; /* of a target */
+
     /* Of a source. */
-    lx_period received;
+    lx_period received; /* it ends at a whole second */
     bool follows;
     lx_text group, consumer; /* no group if empty */
+    char group_path[160];    /* as a call's */
     int64_t group_timeout;   /* seconds */
 
     lx_arena arena;
@@ -29,7 +32,9 @@ typedef struct lx_sls_account {
 lx_status lx_sls_account_read(const lx_endpoint *endpoint, const lx_environment *environment, bool is_source,
                               lx_sls_account *account, lx_error *error);
 
-/* Tells the user, through the environment. */
-LX_PRINTF(2) void lx_sls_warn(const lx_sls_account *account, const char *format, ...);
+/* Whether a source's endpoint names a consumer group. It needs no keys, and checks nothing else. */
+bool lx_sls_names_group(const lx_endpoint *endpoint);
+/* Whether both are one Logstore, as far as their addresses show. */
+bool lx_sls_is_same_logstore(const lx_sls_account *a, const lx_sls_account *b);
 
 #endif

@@ -4,6 +4,7 @@
 #include "grammar/base/error.h"
 #include "grammar/base/utf8.h"
 #include "runtime/http/back_off.h"
+#include "runtime/resources/loader.h"
 #include "runtime/services/sls/log_group.h"
 #include "runtime/services/sls/signature.h"
 #include "runtime/store/store.h"
@@ -163,7 +164,8 @@ lx_status lx_sls_send(lx_sls_client *client, const lx_sls_call *call, lx_error *
         if (lx_steady_seconds() + wait > deadline || (client->stop != NULL && *client->stop)) break;
         if (client->trouble != NULL) lx_trouble_set(client->trouble, error->message);
         if (failures == QUIET_FAILURES + 1 && client->patience > waits.longest && !account->is_of_job) {
-            lx_sls_warn(account, "%s: %s: %s; trying again", account->name, call->name, error->message);
+            lx_notify(&account->environment, "%s: %s: %s; trying again", account->name, call->name,
+                      error->message);
         }
         if (!lx_pause(wait, client->stop)) break;
         status = try_once(client, call, error);

@@ -3,10 +3,13 @@
 #define LX_SLS_CONNECTOR_H
 
 #include "runtime/pipeline/connector.h"
+#include "runtime/services/sls/account.h"
 
 extern const lx_connector lx_sls_connector;
 
 lx_status lx_sls_sink_open(const lx_endpoint *endpoint, const lx_environment *environment, lx_sink **sink,
                            lx_error *error);
+/* NULL for a sink of another kind. */
+const lx_sls_account *lx_sls_account_of_sink(const lx_sink *sink);
 
 #endif

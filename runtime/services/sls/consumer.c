@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "runtime/resources/loader.h"
 #include "runtime/waiting.h"
 
 enum { CALL_SECONDS = 5 };
@@ -17,7 +18,6 @@ typedef struct holding {
 
 struct lx_consumer {
     lx_sls_client client; /* the thread's */
-    char path[256];
     const atomic_bool *stop;
     pthread_t thread;
     double heard_at; /* when the last heartbeat that succeeded was sent */
@@ -61,7 +61,7 @@ static void drop(lx_consumer *self, size_t index) {
 /* This and the functions down to the thread's own need `lock`. They let go of it during a call. */
 static lx_status post(lx_consumer *self, lx_sls_call *call, lx_value *answer, lx_error *error) {
     call->method = "POST";
-    call->path = self->path;
+    call->path = self->client.account->group_path;
     pthread_mutex_unlock(&self->lock);
     lx_status status = answer == NULL ? lx_sls_send(&self->client, call, error)
                                       : lx_sls_ask(&self->client, call, LX_LIST, answer, error);
@@ -186,6 +186,15 @@ static lx_status create_group(lx_sls_client *client, lx_error *error) {
     return lx_sls_was_refused(client, "ConsumerGroupAlreadyExist") ? LX_OK : status;
 }
 
+lx_status lx_consumer_delete_group(lx_sls_client *client, lx_error *error) {
+    lx_sls_call call = {
+        .name = "DeleteConsumerGroup", .method = "DELETE", .path = client->account->group_path};
+    lx_status status = lx_sls_send(client, &call, error);
+    bool is_gone =
+        lx_sls_was_refused(client, "ConsumerGroupNotExist") || lx_sls_was_refused(client, "LogStoreNotExist");
+    return is_gone ? LX_OK : status;
+}
+
 lx_status lx_consumer_join(lx_sls_client *client, lx_consumer **consumer, lx_error *error) {
     lx_status status = create_group(client, error);
     if (status != LX_OK) return status;
@@ -196,7 +205,6 @@ lx_status lx_consumer_join(lx_sls_client *client, lx_consumer **consumer, lx_err
         .stop = client->stop,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER};
-    snprintf(self->path, sizeof self->path, "/consumergroups/%.*s", LX_PRINT(client->account->group));
     status = lx_thread_start(&self->thread, keep_beating, self, error);
     if (status == LX_OK) *consumer = self;
     if (status != LX_OK) free_consumer(self);
@@ -223,8 +231,8 @@ void lx_consumer_leave(lx_consumer *consumer) {
     lx_status status = save_checkpoints(consumer, &error);
     pthread_mutex_unlock(&consumer->lock);
     if (status != LX_OK) {
-        lx_sls_warn(consumer->client.account, "%s; the last events will be read again",
-                    lx_error_text(&error, status));
+        lx_notify(&consumer->client.account->environment, "%s; the last events will be read again",
+                  lx_error_text(&error, status));
     }
     free_consumer(consumer);
 }

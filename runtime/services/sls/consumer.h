@@ -13,6 +13,8 @@ typedef struct lx_lease {
     bool is_recalled; /* it is wanted elsewhere: deliver what was read, and release it */
 } lx_lease;
 
+/* Deletes the account's group, if there is one, with its checkpoints. Any members stop with an error. */
+lx_status lx_consumer_delete_group(lx_sls_client *client, lx_error *error);
 /* Creates the account's group through `client` if need be, and starts beating. */
 lx_status lx_consumer_join(lx_sls_client *client, lx_consumer **consumer, lx_error *error);
 /* Ends the heartbeats, as the client's `stop` does too, so that the shards go to others even if the process

@@ -103,17 +103,31 @@ static lx_status send_once(lx_putter *putter, const group *whole, lx_text logs, 
     return LX_OK;
 }
 
+static bool is_about_the_logs(const lx_sls_client *client) {
+    static const char *const codes[] = {"PostBodyInvalid", "InvalidTimestamp", "InvalidEncoding",
+                                        "InvalidKey"};
+    for (size_t index = 0; index < LX_COUNT(codes); index++) {
+        if (lx_sls_was_refused(client, codes[index])) return true;
+    }
+    return false;
+}
+
 /* What is too large for the service is halved, down to one event. */
 static lx_status send_logs(lx_putter *putter, const group *whole, lx_text logs, size_t count,
                            lx_error *error) {
     lx_status status = send_once(putter, whole, logs, error);
     if (status != LX_IO_ERROR) return status;
+    if (is_about_the_logs(&putter->client)) {
+        lx_error_append(error, "; have the rule mend or divert such events or, if it is the size of a value, "
+                               "set max_event_bytes=1000000; a job then goes on from where it was");
+    }
     bool is_too_large =
         lx_sls_was_refused(&putter->client, "PostBodyTooLarge") || putter->client.response.status == 413;
     if (!is_too_large) return status;
     if (count == 1) {
         lx_error_append(error,
-                        "; it is one event of %zu bytes: have the rule shorten it or send it elsewhere",
+                        "; it is one event of %zu bytes: set max_event_bytes below that, and such events "
+                        "are kept as failed events",
                         putter->raw.length);
         return status;
     }

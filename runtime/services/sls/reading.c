@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "grammar/base/error.h"
+#include "runtime/resources/loader.h"
 #include "runtime/services/sls/signature.h"
 #include "runtime/store/store.h"
 #include "vm/time/datetime.h"
@@ -33,14 +34,13 @@ static int64_t seconds_now(const lx_sls_reading *self) {
     return lx_environment_now(&self->account.environment) / LX_SECOND;
 }
 
-/* Cursors go by whole seconds, so a period grows to those. */
 static int64_t first_second(const lx_sls_reading *self) {
     return self->account.received.from / LX_SECOND;
 }
 
 static int64_t second_after(const lx_sls_reading *self) {
     int64_t until = self->account.received.until;
-    return until == INT64_MAX ? INT64_MAX : (until - 1) / LX_SECOND + 1;
+    return until == INT64_MAX ? INT64_MAX : until / LX_SECOND;
 }
 
 static bool is_endless(const lx_sls_reading *self) {
@@ -77,8 +77,9 @@ static lx_status list(lx_sls_reading *self, lx_error *error) {
         if (shard->is_listed || shard->is_finished) continue;
         shard->is_finished = true;
         if (self->consumer != NULL && shard->lease == 0) continue;
-        lx_sls_warn(&self->account, "%s: shard %" PRId64 " was removed before it was read to its end",
-                    self->account.name, shard->id);
+        lx_notify(&self->account.environment,
+                  "%s: shard %" PRId64 " was removed before it was read to its end", self->account.name,
+                  shard->id);
     }
     return LX_OK;
 }

@@ -123,11 +123,11 @@ lx_status lx_shard_pull(lx_sls_client *client, int64_t shard, const lx_cursor *f
 }
 
 lx_status lx_shard_checkpoint(lx_sls_client *client, int64_t shard, lx_cursor *cursor, lx_error *error) {
-    char path[256];
-    snprintf(path, sizeof path, "/consumergroups/%.*s", LX_PRINT(client->account->group));
     short_text id = with_number("", shard);
-    lx_sls_call call = {
-        .name = "GetCheckpoint", .method = "GET", .path = path, .query = {{"shard", lx_text_of(id.bytes)}}};
+    lx_sls_call call = {.name = "GetCheckpoint",
+                        .method = "GET",
+                        .path = client->account->group_path,
+                        .query = {{"shard", lx_text_of(id.bytes)}}};
     lx_value list;
     *cursor = (lx_cursor){0};
     lx_status status = lx_sls_ask(client, &call, LX_LIST, &list, error);

@@ -223,10 +223,15 @@ static void close_sink(lx_sink *sink) {
     free(self);
 }
 
+static const lx_sink_methods methods = {
+    .encode = encode, .write = write_runs, .commit = commit, .finish = finish, .close = close_sink};
+
+const lx_sls_account *lx_sls_account_of_sink(const lx_sink *sink) {
+    return sink->methods == &methods ? &((const sls_sink *)sink)->account : NULL;
+}
+
 lx_status lx_sls_sink_open(const lx_endpoint *endpoint, const lx_environment *environment, lx_sink **sink,
                            lx_error *error) {
-    static const lx_sink_methods methods = {
-        .encode = encode, .write = write_runs, .commit = commit, .finish = finish, .close = close_sink};
     sls_sink *self = malloc(sizeof *self);
     if (self == NULL) return LX_OUT_OF_MEMORY;
     *self = (sls_sink){
@@ -240,6 +245,7 @@ lx_status lx_sls_sink_open(const lx_endpoint *endpoint, const lx_environment *en
     }
     lx_status status = lx_sls_account_read(endpoint, environment, false, &self->account, error);
     self->sink.name = self->account.name;
+    self->sink.largest_event = self->account.largest_event;
     if (status == LX_OK) *sink = &self->sink;
     if (status != LX_OK) close_sink(&self->sink);
     return status;

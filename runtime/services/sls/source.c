@@ -95,13 +95,19 @@ static lx_status measure(lx_source *source, lx_backlog *backlog, lx_error *error
     return status;
 }
 
+static bool is_fed_by(lx_source *source, const lx_sink *sink) {
+    const lx_sls_account *writer = lx_sls_account_of_sink(sink);
+    return writer != NULL && lx_sls_is_same_logstore(&((sls_source *)source)->reading.account, writer);
+}
+
 static void close_source(lx_source *source) {
     lx_sls_reading_free(&((sls_source *)source)->reading);
     free(source);
 }
 
-#define COMMON_METHODS \
-    .claim = claim, .load = load, .decode = decode, .measure = measure, .close = close_source
+#define COMMON_METHODS                                                                          \
+    .claim = claim, .load = load, .decode = decode, .measure = measure, .is_fed_by = is_fed_by, \
+    .close = close_source
 static const lx_source_methods alone = {COMMON_METHODS, .advance = advance, .save = save};
 static const lx_source_methods in_a_group = {COMMON_METHODS, .acknowledge = acknowledge};
 
@@ -131,4 +137,14 @@ static lx_status open_source(const lx_endpoint *endpoint, const lx_environment *
     return LX_OK;
 }
 
-const lx_connector lx_sls_connector = {"sls", open_source, lx_sls_sink_open};
+static lx_status forget(const lx_endpoint *endpoint, const lx_environment *environment, lx_error *error) {
+    if (!lx_sls_names_group(endpoint)) return LX_OK;
+    lx_source *source = NULL;
+    lx_status status = open_source(endpoint, environment, &source, error);
+    if (status != LX_OK) return status;
+    status = lx_consumer_delete_group(&((sls_source *)source)->reading.client, error);
+    close_source(source);
+    return status;
+}
+
+const lx_connector lx_sls_connector = {"sls", open_source, lx_sls_sink_open, forget};

@@ -51,7 +51,7 @@ async function consume(signatureVersion) {
   await client.consumerGroupUpdateCheckPoint(...place, group, checkpoint);
   const saved = await client.getCheckPoint(...place, group, new sdk.GetCheckPointRequest({shard: 0}));
   assert.equal(saved.body[0].checkpoint, cursor);
-  const search = new sdk.GetLogsV2Request({from: now - 60, to: now + 60, query: 'item==tea'});
+  const search = new sdk.GetLogsV2Request({from: now - 60, to: now + 60, query: 'item: tea'});
   assert.equal((await client.getLogsV2(...place, search)).body.data[0].n, '0');
 }
 

@@ -1,127 +1,96 @@
-/* GetLogs, and the index calls. The query is e_search's, and the index only changes its speed. */
+/* GetLogs: going through a period's events for one page of those that match. */
 #include <inttypes.h>
 
-#include "grammar/base/utf8.h"
 #include "runtime/services/server/exchange.h"
+#include "runtime/services/server/search.h"
 #include "runtime/services/sls/wire.h"
 #include "vm/events/fields.h"
 #include "vm/json/escape.h"
 #include "vm/time/datetime.h"
 
-#define INDEX_FILE "index.json"
 enum { MOST_ROWS = 100, LARGEST_RESULT = 64 << 20 };
-
-/* The configuration is kept only to be given back: lx indexes the whole value of every field. */
-lx_status lx_serve_put_index(lx_exchange *exchange) {
-    lx_value body;
-    lx_status status = lx_json_body(exchange, LX_DICT, &body);
-    if (status != LX_OK) return status;
-    bool is_new = lx_text_is(exchange->head.method, "POST");
-    if (is_new && exchange->description.is_indexed)
-        return lx_refuse(exchange, 400, "IndexAlreadyExist", "the Logstore has an index");
-    if (!is_new && !exchange->description.is_indexed)
-        return lx_refuse(exchange, 404, "IndexConfigNotExist", "the Logstore has no index");
-    pthread_mutex_lock(&exchange->logstore->lock);
-    status = lx_logstore_write_note(exchange->logstore, INDEX_FILE, lx_buffer_text(&exchange->body),
-                                    &exchange->error);
-    pthread_mutex_unlock(&exchange->logstore->lock);
-    return status == LX_OK && is_new ? lx_store_index(exchange->environment, exchange->name, &exchange->error)
-                                     : status;
-}
-
-lx_status lx_serve_get_index(lx_exchange *exchange) {
-    if (!exchange->description.is_indexed)
-        return lx_refuse(exchange, 404, "IndexConfigNotExist", "the Logstore has no index");
-    pthread_mutex_lock(&exchange->logstore->lock);
-    lx_status status =
-        lx_logstore_read_note(exchange->logstore, INDEX_FILE, &exchange->answer, &exchange->error);
-    pthread_mutex_unlock(&exchange->logstore->lock);
-    if (exchange->answer.length == 0) lx_buffer_add_string(&exchange->answer, "{\"keys\":{}}");
-    return status;
-}
 
 typedef struct inquiry {
     lx_exchange *exchange;
     lx_text query, topic;
     int64_t from, to, offset, line;
     bool is_reversed;
-    uint64_t to_skip;
+
+    const lx_log_search *search;
+    uint64_t count;      /* of the matches so far */
+    uint64_t first, end; /* the matches that are kept */
 } inquiry;
+
+/* An error is the only way to end the store's query early. */
+static lx_status take_match(inquiry *self, lx_text line) {
+    lx_buffer *kept = &self->exchange->workspace->raw;
+    if (self->count >= self->first) {
+        if (kept->length + line.length > LARGEST_RESULT) {
+            (void)lx_refuse(self->exchange, 400, "ParameterInvalid",
+                            "the rows come to over %d MiB: ask for fewer", LARGEST_RESULT >> 20);
+            return LX_IO_ERROR;
+        }
+        lx_buffer_add_text(kept, line);
+        lx_buffer_add_byte(kept, '\n');
+        if (kept->failed) return LX_OUT_OF_MEMORY;
+    }
+    return ++self->count == self->end ? LX_IO_ERROR : LX_OK;
+}
 
 static lx_status take_lines(void *argument, lx_text lines, lx_error *error) {
     (void)error;
     inquiry *self = argument;
-    lx_buffer *kept = &self->exchange->workspace->raw;
-    for (; self->to_skip > 0 && lines.length > 0; self->to_skip--) {
-        lines = lx_text_from(lines, lx_text_find(lines, LX_LITERAL("\n")) + 1);
-    }
-    if (kept->length + lines.length > LARGEST_RESULT) {
-        (void)lx_refuse(self->exchange, 400, "ParameterInvalid",
-                        "the rows come to over %d MiB: ask for fewer", LARGEST_RESULT >> 20);
-        return LX_IO_ERROR;
-    }
-    lx_buffer_add_text(kept, lines);
-    return lx_buffer_status(kept);
-}
-
-static bool is_text(lx_text text) {
-    return lx_utf8_is_valid(text) && memchr(text.bytes, '\0', text.length) == NULL;
-}
-
-/* Gives empty text for a search that matches all. The query is parsed alone first, so that it cannot reach
- * out of its parentheses. */
-static lx_status write_query(inquiry *self, lx_buffer *text) {
-    lx_exchange *exchange = self->exchange;
-    if (!is_text(self->query) || !is_text(self->topic)) {
-        return lx_fail(&exchange->error, LX_INVALID, "the query and the topic are UTF-8, without NUL");
-    }
-    lx_text rest = self->query;
-    size_t star_count = 0;
-    for (; rest.length > 0 && (rest.bytes[0] == ' ' || rest.bytes[0] == '*'); rest = lx_text_from(rest, 1)) {
-        star_count += rest.bytes[0] == '*';
-    }
-    if (rest.length > 0 || star_count > 1) {
-        const lx_query *tree = NULL;
-        lx_status status = lx_query_parse(self->query, &exchange->arena, &tree, &exchange->error);
-        if (status == LX_INVALID)
-            lx_error_append(&exchange->error, "; lx serve takes the syntax of e_search, and no SQL");
-        if (status != LX_OK) return status;
-        lx_buffer_print(text, "(%.*s)", LX_PRINT(self->query));
-    }
-    if (self->topic.length > 0) {
-        lx_buffer_print(text, "%s" LX_SLS_TOPIC "==\"", text->length > 0 ? " and " : "");
-        for (const char *byte = self->topic.bytes; byte < self->topic.bytes + self->topic.length; byte++) {
-            lx_buffer_print(text, "%s%c", strchr("\\\"*?", *byte) != NULL ? "\\" : "", *byte);
+    lx_workspace *space = self->exchange->workspace;
+    lx_status status = LX_OK;
+    lx_ndjson_reader_start(space->ndjson_reader, lines);
+    while (status == LX_OK && !lx_ndjson_reader_is_done(space->ndjson_reader)) {
+        status = lx_batch_reset(&space->batch);
+        if (status == LX_OK) status = lx_ndjson_reader_fill(space->ndjson_reader, &space->batch);
+        for (uint32_t row = 0; status == LX_OK && row < space->batch.source_count; row++) {
+            bool is_match = false;
+            status = lx_log_search_test(self->search, &space->batch, row, &space->logs, &is_match);
+            if (status == LX_OK && is_match) status = take_match(self, space->batch.sources[row].record);
         }
-        lx_buffer_print(text, "\"");
     }
-    return lx_buffer_status(text);
+    return status;
 }
 
-/* Leaves the rows in the workspace, as NDJSON in the order stored. */
-static lx_status find_rows(inquiry *self) {
+/* Counts the matches up to number `end`, and leaves those from number `first` on in the workspace, as NDJSON.
+ */
+static lx_status scan(inquiry *self, uint64_t first, uint64_t end) {
     lx_exchange *exchange = self->exchange;
-    lx_buffer query = {.arena = &exchange->arena};
-    lx_status status = write_query(self, &query);
     int64_t most_seconds = INT64_MAX / LX_SECOND;
-    lx_store_search search = {
-        .query = query.bytes,
+    lx_store_search all = {
         .period = {LX_MIN(self->from, most_seconds) * LX_SECOND, LX_MIN(self->to, most_seconds) * LX_SECOND},
         .limit = UINT64_MAX,
+        .take = take_lines,
         .self = self};
-    uint64_t count = 0;
-    uint64_t end = (uint64_t)self->offset + (uint64_t)LX_MIN(self->line, MOST_ROWS);
-    self->to_skip = (uint64_t)self->offset;
-    if (status == LX_OK && self->is_reversed) {
-        status = lx_store_query(exchange->environment, exchange->name, &search, &count, &exchange->error);
-        self->to_skip = count - LX_MIN(count, end);
-        end = count - LX_MIN(count, (uint64_t)self->offset);
-    }
-    search.limit = end;
-    search.take = take_lines;
+    self->count = 0;
+    self->first = first;
+    self->end = end;
+    if (end == 0) return LX_OK;
+    lx_error error = {0};
+    lx_status status = lx_store_query(exchange->environment, exchange->name, &all, &(uint64_t){0}, &error);
+    if (exchange->code != NULL) return LX_FAILED;
+    exchange->error = error;
+    return self->count == end ? LX_OK : status;
+}
+
+static lx_status find_rows(inquiry *self) {
+    lx_exchange *exchange = self->exchange;
+    lx_buffer json = {.arena = &exchange->arena};
+    lx_value index = lx_none();
+    lx_status status = lx_read_index_configuration(exchange, &json);
+    if (status == LX_OK) status = lx_body_parse(&exchange->arena, lx_buffer_text(&json), LX_DICT, &index);
     if (status == LX_OK)
-        status = lx_store_query(exchange->environment, exchange->name, &search, &count, &exchange->error);
-    return lx_refuse_invalid(exchange, status, "InvalidQueryString");
+        status = lx_log_search_parse(self->query, self->topic, index, &exchange->arena, &self->search,
+                                     &exchange->error);
+    if (status != LX_OK) return lx_refuse_invalid(exchange, status, "InvalidQueryString");
+    uint64_t first = (uint64_t)self->offset, end = first + (uint64_t)LX_MIN(self->line, MOST_ROWS);
+    if (!self->is_reversed) return scan(self, first, end);
+    status = scan(self, UINT64_MAX, UINT64_MAX);
+    uint64_t total = self->count;
+    return status == LX_OK ? scan(self, total - LX_MIN(total, end), total - LX_MIN(total, first)) : status;
 }
 
 /* A row is flat: every value is a string, and there is always a __source__. */
