@@ -262,7 +262,7 @@ static void check_unknown(survey *self, const lx_candidate *other) {
         lx_followed fresh = {
             .identity = other->identity, .born = other->born, .first_modified = other->modified};
         check_memory(self, lx_follower_add(follower, fresh, origin, other->path) == LX_OK);
-        file = lx_followed_end(follower) - 1;
+        if (self->status == LX_OK) file = lx_followed_end(follower) - 1;
     }
     if (file == NULL || self->status != LX_OK) return;
     file->is_match = other->is_match;
