@@ -11,6 +11,12 @@ lx_status lx_prepare_call(const lx_builtin *builtin, lx_preparation *preparation
     if (visible == NULL) return LX_OUT_OF_MEMORY;
     for (size_t index = 0; index < count; index++) {
         if (lx_kind_is_prepared(lx_builtin_kind(builtin, index, count))) visible[index] = arguments[index];
+        if (visible[index].type != LX_DATETIME) continue;
+        /* One that comes from the event arrives here as its text, and a constant must do the same. */
+        lx_text text;
+        if (lx_to_text(preparation->arena, visible[index], &text, preparation->error) != LX_OK)
+            return LX_OUT_OF_MEMORY;
+        visible[index] = lx_string(text);
     }
     preparation->culprit = LX_NOT_FOUND;
     lx_status status = builtin->prepare(preparation, visible, count, &prepared->object);

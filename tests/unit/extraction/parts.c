@@ -62,3 +62,9 @@ Test(metric, times_are_scaled_in_decimal) {
     expect_time("time=v('t')", "100000000000", "100000000000000000");
     expect_failure("e_to_metric('x', time='1e999')", "{`x`:1}", "too large");
 }
+
+Test(anchor, a_datetime_as_names_is_its_text_wherever_it_comes_from) {
+    const char *input = "{`s`:`x`,`t`:`0`}", *output = "{`s`:`x`,`t`:`0`,`1970-01-01 00:00:00`:`x`}";
+    expect_output("e_anchor('s', '*', dt_utcfromtimestamp(0))", input, output);
+    expect_output("e_anchor('s', '*', dt_utcfromtimestamp(v('t')))", input, output);
+}
