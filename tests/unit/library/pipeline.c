@@ -102,7 +102,8 @@ static lx_status open_sink(const lx_endpoint *endpoint, const lx_environment *en
 static lx_status run(const char *rule, uint64_t unloadable, uint64_t unwritable, lx_error *error) {
     counter.unloadable = unloadable;
     counter.unwritable = unwritable;
-    const lx_connector *connectors[] = {&(lx_connector){"count", open_source, open_sink}, NULL};
+    const lx_connector *connectors[] = {
+        &(lx_connector){.scheme = "count", .open_source = open_source, .open_sink = open_sink}, NULL};
     lx_pipeline_options options = {.inputs = &(lx_endpoint){.uri = "count://in"},
                                    .input_count = 1,
                                    .output.uri = "count://out",
