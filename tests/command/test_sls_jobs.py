@@ -98,6 +98,21 @@ class Accounts(RemoteTest):
         self.assertIn(b"SignatureNotMatch", refused)
 
 
+class Expiry(RemoteTest):
+    def test_events_that_expired_unread_are_reported(self):
+        store = "store://web/logs"
+        self.lx("store", "create", store, "--shards", 1)
+        self.serve()
+        self.define({"source": self.remote("web/logs"), "follow": False, "targets": {"t": "out"}})
+        self.put(store, b'{"n":1}', "2020-01-01")
+        self.assertNotIn("expired", self.run_jobs())
+        self.put(store, b'{"n":2}', "2020-01-02")
+        self.put(store, b'{"n":3}')
+        self.lx("store", "retention", store, "1d")
+        self.assertIn("expired before they were read", self.run_jobs())
+        self.assertEqual(self.found("out"), [1, 3])
+
+
 class Restarting(RemoteTest):
     def setUp(self):
         super().setUp()

@@ -148,9 +148,23 @@ static void hand_over(lx_sls_reading *self, const lx_pull *pull, lx_chunk *chunk
     }
 }
 
+/* The service answers a pull from an expired place with the oldest that it has, and says nothing. */
+static lx_status start_shard(lx_sls_reading *self, lx_shard *shard, lx_error *error) {
+    lx_status status = find_start(self, shard, error);
+    int64_t place = lx_cursor_number(&shard->next);
+    if (status != LX_OK || place < 0) return status;
+    lx_cursor oldest = {0};
+    status = lx_shard_cursor(&self->client, shard->id, INT64_MIN, &oldest, error);
+    if (status == LX_OK && place < lx_cursor_number(&oldest)) {
+        lx_notify(&self->account.environment, "%s: events of shard %" PRId64 " expired before they were read",
+                  self->account.name, shard->id);
+    }
+    return status;
+}
+
 /* Gives the chunk a span if the shard moved or ended. */
 static lx_status pull_from(lx_sls_reading *self, lx_shard *shard, lx_chunk *chunk, lx_error *error) {
-    lx_status status = lx_cursor_is_known(&shard->next) ? LX_OK : find_start(self, shard, error);
+    lx_status status = lx_cursor_is_known(&shard->next) ? LX_OK : start_shard(self, shard, error);
     if (status == LX_OK && (shard->is_idle || !lx_cursor_is_known(&shard->limit) ||
                             lx_cursor_equal(&shard->next, &shard->limit))) {
         status = find_limit(self, shard, error);

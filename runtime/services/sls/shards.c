@@ -2,6 +2,7 @@
 #include "runtime/services/sls/shards.h"
 
 #include <inttypes.h>
+#include <openssl/evp.h>
 
 #include "grammar/base/error.h"
 #include "runtime/services/sls/log_group.h"
@@ -20,6 +21,13 @@ bool lx_cursor_set(lx_cursor *cursor, lx_text text) {
     if (text.length >= sizeof cursor->text || !lx_is_plain_name(text, "+/=-_.:")) return false;
     snprintf(cursor->text, sizeof cursor->text, "%.*s", LX_PRINT(text));
     return true;
+}
+
+int64_t lx_cursor_number(const lx_cursor *cursor) {
+    unsigned char digits[sizeof cursor->text] = {0};
+    if (EVP_DecodeBlock(digits, (const unsigned char *)cursor->text, (int)strlen(cursor->text)) < 0)
+        return -1;
+    return lx_count_parse(lx_text_of((const char *)digits));
 }
 
 static lx_shard *find(const lx_buffer *shards, int64_t id) {

@@ -14,6 +14,9 @@ typedef struct lx_cursor {
 /* False unless `text` could be a cursor. */
 bool lx_cursor_set(lx_cursor *cursor, lx_text text);
 
+/* The number that a cursor of the usual form, decimal digits in Base64, stands for; else -1. */
+int64_t lx_cursor_number(const lx_cursor *cursor);
+
 static inline bool lx_cursor_is_known(const lx_cursor *cursor) {
     return cursor->text[0] != '\0';
 }
