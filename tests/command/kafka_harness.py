@@ -27,10 +27,10 @@ class Message:
 
 
 class Cluster:
-    def __init__(self, folder, broker_count=1):
+    def __init__(self, folder, broker_count=1, is_second=False):
         self.file = folder / "messages.hex"
         self.process = subprocess.Popen(
-            [Path(LX).parent / "tests" / "mock_kafka", str(broker_count)],
+            [Path(LX).parent / "tests" / "mock_kafka", str(broker_count), *["second"] * is_second],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

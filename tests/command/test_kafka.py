@@ -236,7 +236,7 @@ class Writing(KafkaTest):
         done = self.lx("run", "-e", "", uri, "-o", uri.replace("127.0.0.1", "localhost"), status=2)
         self.assertIn(b"is an input", done.stderr)
         (self.folder / "other").mkdir()
-        other = kafka.Cluster(self.folder / "other")
+        other = kafka.Cluster(self.folder / "other", is_second=True)
         self.addCleanup(other.close)
         self.lx("run", "-e", "", uri, "-o", other.topic("in"))
 

@@ -187,8 +187,11 @@ static int64_t obey(rd_kafka_mock_cluster_t *cluster, const char *const *words) 
 }
 
 int main(int count, char **arguments) {
-    require(count == 2, "reading the number of brokers");
+    require(count == 2 || count == 3, "reading the number of brokers");
     rd_kafka_t *host = new_client(RD_KAFKA_PRODUCER, (const char *[]){NULL});
+    /* A mock's id is made from its address, which sanitizers keep the same in every process. A second
+     * argument has an unused cluster take that address, so that this one has another id. */
+    rd_kafka_mock_cluster_t *unused = count == 3 ? rd_kafka_mock_cluster_new(host, 1) : NULL;
     rd_kafka_mock_cluster_t *cluster = rd_kafka_mock_cluster_new(host, number(arguments[1]));
     require(cluster != NULL, "starting");
     setvbuf(stdout, NULL, _IOLBF, 0);
@@ -201,6 +204,7 @@ int main(int count, char **arguments) {
         printf("%" PRId64 "\n", obey(cluster, words));
     }
     rd_kafka_mock_cluster_destroy(cluster);
+    if (unused != NULL) rd_kafka_mock_cluster_destroy(unused);
     rd_kafka_destroy(host);
     return 0;
 }
