@@ -302,7 +302,8 @@ lx_status lx_targets_write(lx_targets *targets, lx_outlet *outlet, lx_text encod
     if (status == LX_OK && !outlet->is_started) status = start(targets, outlet, error);
     if (status == LX_OK) status = follow_rotation(targets, outlet, error);
     if (status != LX_OK) return status;
-    targets->uncommitted_size += encoded.length;
+    /* A remote target bounds its own queue, and draining it every few megabytes would slow it. */
+    if (outlet->is_kept || outlet->held != NULL) targets->uncommitted_size += encoded.length;
     if (outlet->held != NULL) {
         lx_buffer_add_text(outlet->held, encoded);
         return lx_buffer_status(outlet->held);

@@ -50,7 +50,7 @@ static inline void lx_attend(lx_attention *attention, lx_outlet *outlet) {
 typedef struct lx_targets {
     const lx_stop_signal *stop;
     lx_keeper *keeper;       /* or NULL */
-    size_t uncommitted_size; /* the writer's */
+    size_t uncommitted_size; /* the writer's: bytes for the keeper's files and Logstores */
     lx_attention attention;  /* likewise */
     lx_instance *instance;
     const char *directory;
